@@ -1,0 +1,158 @@
+"""The agent: it learns with an LLM's help, and then acts without one."""
+
+import json
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from copic import settings
+from copic.config import Config
+from copic.domain import Domain, Json, as_json
+from copic.episode import decide
+from copic.evaluation import evaluate
+from copic.policy import Policy
+from copic.records import derive_seed
+from copic.registry import load_domain
+from copic.results import Result
+from copic.run import Run
+from copic.sandbox import Sandbox
+from copic.start import start_training
+
+logger = logging.getLogger(__name__)
+
+
+class CoPiCAgent:
+    """Until it learns or is loaded, it plays `programs`, or else the domain's bundled ones.
+
+    Args:
+        domain: A registered name, `module:attribute`, or a `Domain`.
+        planner: `openai:MODEL`, `manual` or `replay:DIR`. By default, the bundled replies.
+        programs: A folder of programs to start from.
+        selector: A language model's name or folder, `random` or `judge`.
+        config: A `Config` or a TOML file. The other arguments win over it.
+        seed: The seed of training.
+        workers: How many episodes are played at once. By default one a core, up to 8.
+        progress: Whether to draw progress bars.
+    """
+
+    def __init__(
+        self,
+        domain: str | Domain,
+        *,
+        planner: str | None = None,
+        programs: str | Path | None = None,
+        selector: str | None = None,
+        config: Config | str | Path | None = None,
+        seed: int | None = None,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        if not isinstance(config, Config):
+            config = Config.load(config) if config else Config()
+        self.domain = load_domain(domain)
+        self._chosen = Config.layered(
+            config.chosen(),
+            {"planner": {"name": planner}, "selector": {"name": selector}},
+            {"programs": programs, "seed": seed, "workers": workers},
+        )
+        self._progress = progress
+        self._policy: Policy | None = None
+        self._lock = threading.Lock()
+
+    def learn(self, out: str | Path, *, resume: bool = False) -> Self:
+        """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
+        with start_training(
+            self.domain, self._chosen, Path(out), resume, self._progress
+        ) as training:
+            training.generate()  # the LLM writes each category's programs
+            for round in training.rounds:
+                if round > 0:
+                    training.evolve(round)  # the LLM rewrites them from the history summary
+                training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
+                training.validate(round)
+            training.finish()
+        self._policy = Policy.of_run(
+            self.domain, settings.after_training(training.run), training.run
+        )
+        return self
+
+    def evaluate(
+        self,
+        split: str | None = None,
+        *,
+        categories: Sequence[str] | None = None,
+        limit: int | None = None,
+        max_steps: int | None = None,
+        seed: int = 0,
+    ) -> Result:
+        """Play a split, by default the held-out one, with no learning.
+
+        `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones.
+        """
+        policy = self.policy
+        config = Config.layered(
+            policy.config.chosen(), {"categories": categories, "max_steps": max_steps}
+        )
+        return evaluate(
+            policy, config, split or self.domain.test_split, seed, limit, self._progress
+        )
+
+    def plan(self, task: Json, state: Json) -> list[str]:
+        """The actions to take next, or `[]` if every program abstains.
+
+        The answer depends on the arguments alone, and any thread may ask.
+        """
+        policy = self.policy
+        task, state = as_json(task, "task"), as_json(state, "state")
+        category = self.domain.category(task)
+        with self._lock:
+            selector = policy.selector_for(category)
+        seed = derive_seed(policy.config.seed, json.dumps([task, state], sort_keys=True))
+        with ExitStack() as stack:
+            limits = policy.config.sandbox
+            sandboxes = [stack.enter_context(Sandbox(p, limits)) for p in policy.pool(category)]
+            decision = decide(self.domain, sandboxes, selector, task, state, seed)
+        for fault in decision.faults:
+            logger.warning("The program %s abstains: %s", fault.program, fault)
+        return [] if decision.choice is None else list(decision.candidates[decision.choice].plan)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        domain: str | Domain | None = None,
+        *,
+        selector: str | None = None,
+        planner: str | None = None,
+        config: Config | str | Path | None = None,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Open a run folder. It needs no key, and nothing in it runs outside the sandbox.
+
+        `selector` makes one selector choose in every category: `trained` for the run's own.
+        """
+        run = Run(Path(path))
+        agent = cls(
+            domain or settings.domain_of(run),
+            selector=selector,
+            planner=planner,
+            config=config,
+            workers=workers,
+            progress=progress,
+        )
+        settings.check_domain(agent.domain, run)
+        agent._policy = Policy.of_run(agent.domain, settings.for_playing(agent._chosen, run), run)
+        return agent
+
+    @property
+    def policy(self) -> Policy:
+        """The programs and the selector that the agent now acts with."""
+        with self._lock:
+            if self._policy is None:
+                config = settings.for_domain(self.domain, self._chosen)
+                self._policy = Policy.of_programs(self.domain, config)
+            return self._policy

@@ -1,0 +1,138 @@
+"""The `copic` command."""
+
+import logging
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from typer import Argument, Option
+
+from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError
+from copic.display import LogToTerminal, result_table, say, training_table
+from copic.run import Run
+
+app = typer.Typer(
+    help="Train and evaluate agents that plan with LLM-written programs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would show local variables, keys among them
+)
+
+AWAITING_REPLIES = 3  # exit status
+
+DomainName = Annotated[str, Argument(help="A registered name, or module:attribute.")]
+Programs = Annotated[
+    Path | None, Option(help="A folder of *.py files, or with one subfolder a category.")
+]
+Categories = Annotated[list[str] | None, Option(help="Only this category. May be repeated.")]
+ConfigFile = Annotated[Path | None, Option(help="A TOML file of settings.")]
+Workers = Annotated[int | None, Option(min=1, help="Episodes played at once.")]
+
+
+@app.command()
+def train(
+    domain: DomainName,
+    out: Annotated[Path, Option(help="The run folder to create.")],
+    planner: Annotated[
+        str | None,
+        Option(help="openai:MODEL, manual or replay:DIR. By default, the bundled replies."),
+    ] = None,
+    programs: Programs = None,
+    selector: Annotated[str | None, Option(help="A model's name or folder, or random.")] = None,
+    category: Categories = None,
+    config: ConfigFile = None,
+    preset: Annotated[str | None, Option(help="paper: no gate and no guarantee.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="The seed of training.")] = None,
+    workers: Workers = None,
+    resume: Annotated[bool, Option("--resume", help="Take up a stopped run.")] = False,
+) -> None:
+    """Generate programs, train the selector, and evolve the programs."""
+    with _reporting():
+        from_file = Config.load(config) if config else Config()
+        settings = Config.layered(from_file.chosen(), {"categories": category, "preset": preset})
+        agent = CoPiCAgent(
+            domain,
+            planner=planner,
+            programs=programs,
+            selector=selector,
+            config=settings,
+            seed=seed,
+            workers=workers,
+            progress=True,
+        )
+        try:
+            agent.learn(out, resume=resume)
+        except (AwaitingReplies, KeyboardInterrupt) as stop:
+            waiting = isinstance(stop, AwaitingReplies)
+            say(stop if waiting else "Interrupted. All finished work is saved.")
+            if Run.exists(out):
+                say(shlex.join(["copic", "train", domain, "--out", str(out), "--resume"]), "bold")
+            raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
+        table = training_table(Run(out))
+    Console().print(table)
+    say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
+
+
+@app.command("eval")
+def evaluate(
+    domain: DomainName,
+    run: Annotated[Path | None, Option(help="A run folder.")] = None,
+    programs: Programs = None,
+    selector: Annotated[
+        str | None, Option(help="A model's name or folder, random, judge, or (with --run) trained.")
+    ] = None,
+    split: Annotated[str | None, Option(help="By default, the held-out one.")] = None,
+    category: Categories = None,
+    limit: Annotated[int | None, Option(min=1, help="Tasks in all.")] = None,
+    max_steps: Annotated[int | None, Option(min=1, help="Steps an episode.")] = None,
+    planner: Annotated[str | None, Option(help="openai:MODEL, for --selector judge.")] = None,
+    config: ConfigFile = None,
+    seed: Annotated[int, Option(min=0, help="Draws other tasks, where they are generated.")] = 0,
+    workers: Workers = None,
+    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Play held-out tasks with a run, with your programs, or with the bundled ones."""
+    with _reporting():
+        if run and programs:
+            raise CoPiCError("Give --run or --programs, not both.")
+        if planner and selector != "judge":
+            raise CoPiCError("Evaluation calls a planner only with --selector judge.")
+        make = partial(CoPiCAgent.load, run) if run else partial(CoPiCAgent, programs=programs)
+        agent = make(
+            domain,
+            selector=selector,
+            planner=planner,
+            config=config,
+            workers=workers,
+            progress=True,
+        )
+        result = agent.evaluate(
+            split, categories=category, limit=limit, max_steps=max_steps, seed=seed
+        )
+    if json:
+        print(result.model_dump_json())
+    else:
+        Console().print(result_table(result))
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """Send logs, errors and whatever a domain prints to standard error."""
+    sys.path.append(str(Path.cwd()))  # for module:attribute
+    logger, handler = logging.getLogger("copic"), LogToTerminal()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except CoPiCError as error:
+        say(f"Error: {error}", "red")
+        raise typer.Exit(1) from None
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,145 @@
+"""Every setting, with its default. docs/configuration.md explains them."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+from copic.errors import CoPiCError, explain
+from copic.files import read_text
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {"evolution": {"gate": False}, "selector": {"guarantee": False}},
+}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class PlannerConfig(Section):
+    name: str | None = None
+    token_budget: PositiveInt = 300_000
+    max_reply_tokens: PositiveInt = 8_000
+    temperature: NonNegativeFloat | None = None
+    retries: NonNegativeInt = 4
+    timeout: PositiveFloat = 600
+
+
+class SelectorConfig(Section):
+    name: str | None = None
+    device: str | None = None
+    guarantee: bool = True
+    temperature: PositiveFloat = 1.0
+    max_prompt_tokens: PositiveInt = 256
+    lora_rank: PositiveInt = 8
+    lora_alpha: PositiveInt = 16
+    lora_modules: tuple[str, ...] = Field(("q_proj", "v_proj"), min_length=1)
+
+
+class PPOConfig(Section):
+    updates: PositiveInt = 4
+    epochs: PositiveInt = 2
+    minibatch: int = Field(32, ge=2)
+    actor_rate: PositiveFloat = 2e-3
+    critic_rate: PositiveFloat = 1e-3
+    gamma: float = Field(1.0, gt=0, le=1)
+    gae_lambda: float = Field(0.5, ge=0, le=1)
+    clip_range: PositiveFloat = 0.2
+    entropy_weight: NonNegativeFloat = 0.0
+    target_kl: PositiveFloat = 0.05
+
+
+class EvolutionConfig(Section):
+    rounds: NonNegativeInt = 3
+    programs: PositiveInt = 3
+    repairs: NonNegativeInt = 2
+    history_episodes: PositiveInt = 32
+    history_tokens: int = Field(1_200, ge=200)
+    gate: bool = True
+    margin: NonNegativeFloat = 1.0
+    patience: PositiveInt = 1
+
+
+class SandboxConfig(Section):
+    fuel: int = Field(10**9, ge=10**8)
+    memory_mb: int = Field(128, ge=32, le=4096)
+    max_source_bytes: PositiveInt = 64_000
+    max_plan_actions: PositiveInt = 32
+    max_plan_characters: PositiveInt = 1_000
+
+
+class Config(Section):
+    preset: Literal["default", "paper"] = "default"
+    seed: NonNegativeInt = 0
+    workers: PositiveInt | None = None
+    programs: Path | None = None
+    categories: tuple[str, ...] | None = Field(None, min_length=1)
+    episodes: PositiveInt = 32
+    validation_tasks: PositiveInt = 32
+    max_steps: PositiveInt | None = None
+    stall_limit: PositiveInt = 15
+    episode_timeout: PositiveFloat = 600
+    planner: PlannerConfig = PlannerConfig()
+    selector: SelectorConfig = SelectorConfig()
+    ppo: PPOConfig = PPOConfig()
+    evolution: EvolutionConfig = EvolutionConfig()
+    sandbox: SandboxConfig = SandboxConfig()
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a TOML file. A `programs` folder in it is relative to the file."""
+        path = Path(path)
+        try:
+            settings = tomllib.loads(read_text(path))
+            if isinstance(settings.get("programs"), str):
+                settings["programs"] = path.parent / Path(settings["programs"]).expanduser()
+            return cls.model_validate(settings)
+        except ValueError as error:
+            raise CoPiCError(f"{path}: {explain(error)}") from None
+
+    @classmethod
+    def layered(cls, *layers: Mapping[str, Any]) -> Self:
+        """Combine settings. A later layer wins, and a None changes nothing."""
+        settings: dict[str, Any] = {}
+        for layer in layers:
+            settings = _merged(settings, layer)
+        try:
+            return cls.model_validate(settings)
+        except ValueError as error:
+            raise CoPiCError(f"Bad setting: {explain(error)}") from None
+
+    def chosen(self) -> dict[str, Any]:
+        """The settings that were given rather than left to their defaults, with the preset's."""
+        return _merged(PRESETS[self.preset], self.model_dump(exclude_unset=True))
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its dotted name."""
+        settings: dict[str, Any] = {}
+        for name, value in self:
+            if isinstance(value, Section):
+                settings |= {f"{name}.{key}": inner for key, inner in value}
+            else:
+                settings[name] = value
+        return settings
+
+
+def _merged(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in top.items():
+        if isinstance(value, Mapping):
+            merged[key] = _merged(merged.get(key, {}), value)
+        elif value is not None:
+            merged[key] = value
+    return merged

@@ -1,0 +1,89 @@
+"""What the command line shows. Text from games, programs and LLMs is never read as markup."""
+
+import logging
+from collections import Counter
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from copic.results import Result, Score
+from copic.run import Run
+
+
+def plain(text: object, style: str = "") -> Text:
+    """With control characters spelt out, so that they cannot drive the terminal."""
+    shown = (c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+    return Text("".join(shown), style=style)
+
+
+def say(text: object, style: str = "") -> None:
+    Console(stderr=True).print(plain(text, style), soft_wrap=True)
+
+
+class LogToTerminal(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "")
+
+
+def result_table(result: Result) -> Group:
+    table = _table("category", "won", "success", "95% interval", "steps", "reward")
+    for name, score in result.categories.items():
+        table.add_row(plain(name), *_cells(score))
+    table.add_section()
+    table.add_row("all", *_cells(result), style="bold")
+    heading = f"{result.domain}, {result.split} ({'; '.join((result.selector, *result.caveats))})"
+    notes = [f"LLM tokens: {result.llm_tokens:,}. A lost episode counts as the step limit."]
+    for name, score in result.categories.items():
+        facts = [f"{metric} {value:.4g}" for metric, value in score.metrics.items()]
+        if score.successes < score.episodes:
+            facts += [f"{ending}: {count}" for ending, count in score.endings.items()]
+        if facts:
+            notes.append(f"{name}: {', '.join(facts)}")
+    return Group(plain(heading, "bold"), table, *map(plain, notes))
+
+
+def training_table(run: Run) -> Group:
+    usages = run.ledger.usages()
+    tokens: Counter[tuple[str, int]] = Counter()
+    for call, usage in usages.items():
+        tokens[call.category, call.round] += usage.tokens
+    table = _table("category", "served by", "validation", "steps", "tokens by round")
+    notes = []
+    for name, progress in run.progress.categories.items():
+        score = progress.validation
+        by_round = [f"{count:,}" for (category, _), count in tokens.items() if category == name]
+        table.add_row(
+            plain(name),
+            plain(progress.served_by or ("selector" if progress.pool else "nothing")),
+            f"{score.successes}/{score.episodes}" if score else "-",
+            f"{score.mean_steps:.1f}" if score else "-",
+            " + ".join(by_round) or "0",
+        )
+        if not progress.pool:
+            notes.append(plain(f"{name}: {progress.stopped}. Try a stronger model.", "yellow"))
+        elif score and not score.successes and not score.metrics:
+            notes.append(plain(f"{name}: its programs won no validation task.", "yellow"))
+    total = f"Planner tokens: {tokens.total():,} in {len(usages)} calls"
+    if any(usage.estimated for usage in usages.values()):
+        total += " (estimated)"
+    if replayed := [usage for usage in usages.values() if usage.replayed]:
+        differing = sum(usage.prompt_differs for usage in replayed)
+        total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
+    return Group(table, plain(f"{total}."), *notes)
+
+
+def _table(first: str, *others: str) -> Table:
+    return Table(first, *(Column(name, justify="right") for name in others), box=box.SIMPLE_HEAD)
+
+
+def _cells(score: Score) -> list[str]:
+    low, high = score.success_interval
+    return [
+        f"{score.successes}/{score.episodes}",
+        f"{score.success_rate:.1%}",
+        f"{low:.0%} to {high:.0%}",
+        f"{score.mean_steps:.1f}",
+        f"{score.mean_reward:.3f}",
+    ]

@@ -1,0 +1,107 @@
+"""Getting programs that run out of the planner: one call for all, then repairs for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from copic.config import Config
+from copic.domain import Domain, Json
+from copic.errors import AwaitingReplies
+from copic.planner import Call, NoReply, Planner
+from copic.planner.ledger import Ledger
+from copic.planner.replies import extract_programs
+from copic.prompts import render
+from copic.records import Fault, Program
+from copic.sandbox import MODULES, Sandbox
+
+Situation = tuple[Json, Json]  # a task and a state, as an episode recorded them
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A program as the planner wrote it. If it does not run, `problem` says why."""
+
+    program: Program
+    slot: int  # its place in the reply, from 0
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Drafting:
+    domain: Domain
+    config: Config
+    planner: Planner
+    ledger: Ledger
+
+    def drafts(
+        self,
+        call: Call,
+        template: str,
+        count: int,
+        situations: Sequence[Situation],
+        **values: object,
+    ) -> list[Draft]:
+        """Every version of each of `count` programs. At most one for each slot has no problem."""
+        sources = self._ask(call, template, count=count, **values)[-count:]
+        drafts, waiting = [], {}
+        for slot, source in enumerate(sources + [""] * (count - len(sources))):
+            try:
+                drafts += self._repaired(call, slot, source, situations)
+            except AwaitingReplies as pause:
+                waiting |= pause.files
+        if waiting:
+            raise AwaitingReplies(waiting)
+        return drafts
+
+    def _repaired(
+        self, call: Call, slot: int, source: str, situations: Sequence[Situation]
+    ) -> list[Draft]:
+        versions = []
+        for attempt in range(self.config.evolution.repairs + 1):
+            name = f"round{call.round}-{slot + 1}" + (f"-repair{attempt}" if attempt else "")
+            program = Program(name=name, source=source)
+            problem, (task, state) = self._try(program, situations)
+            if source:
+                versions.append(Draft(program, slot, problem))
+            if problem is None or attempt == self.config.evolution.repairs:
+                break
+            repair = Call(call.category, call.round, f"repair-{slot + 1}-{attempt + 1}")
+            try:
+                mended = self._ask(
+                    repair, "repair", source=source, problem=problem, task=task, state=state
+                )
+            except NoReply:
+                break
+            source = mended[-1] if mended else source
+        return versions
+
+    def _try(
+        self, program: Program, situations: Sequence[Situation]
+    ) -> tuple[str | None, Situation]:
+        """What goes wrong when the program runs on recorded states, and on which."""
+        proposed = False
+        with Sandbox(program, self.config.sandbox) as sandbox:
+            for seed, situation in enumerate(situations):
+                plan = sandbox.plan(*situation, seed)
+                if isinstance(plan, Fault):
+                    return _with_line(plan, program.source), situation
+                proposed = proposed or bool(plan)
+        return None if proposed else "it abstains in every recorded state", situations[0]
+
+    def _ask(self, call: Call, template: str, **values: object) -> list[str]:
+        prompt = render(
+            template,
+            domain=self.domain,
+            category=call.category,
+            modules=MODULES,
+            limits=self.config.sandbox,
+            **values,
+        )
+        reply = self.ledger.ask(self.planner, self.config.planner, call, prompt)
+        return extract_programs(reply.text, reply.usage.cut_off)
+
+
+def _with_line(fault: Fault, source: str) -> str:
+    lines = source.split("\n")
+    if fault.line and 0 < fault.line <= len(lines):
+        return f"{fault}, at `{lines[fault.line - 1].strip()[:200]}`"
+    return str(fault)

@@ -1,0 +1,156 @@
+"""Playing one episode: propose, select, run the plan, and again."""
+
+import json
+import math
+import random
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import gymnasium as gym
+
+from copic.config import Config
+from copic.domain import Domain, Json, Observation, Task
+from copic.records import Candidate, Decision, Episode, Fault, Pool, Step, derive_seed
+from copic.sandbox import Sandbox
+from copic.selector import Selector, ask
+
+
+@dataclass(frozen=True)
+class Job:
+    """An episode to play. The outcome depends on these fields and the selector alone."""
+
+    task: Task
+    pool: Pool
+    seed: int
+    temperature: float = 0.0
+    trace: bool = False  # whether the episode keeps its decisions
+
+
+def decide(
+    domain: Domain,
+    sandboxes: Sequence[Sandbox],
+    selector: Selector | None,
+    task: Json,
+    state: Json,
+    seed: int,
+    temperature: float = 0.0,
+) -> Decision:
+    """Every program proposes and the selector picks. With no selector, a random program wins."""
+    proposers: dict[tuple[str, ...], list[str]] = {}
+    faults = []
+    for sandbox in sandboxes:
+        plan = sandbox.plan(task, state, seed)
+        if isinstance(plan, Fault):
+            faults.append(plan)
+        elif plan:
+            proposers.setdefault(plan, []).append(sandbox.program.name)
+    # Sorted, so that the selector's prompt does not depend on the order of the pool.
+    candidates = [Candidate(plan=plan, programs=names) for plan, names in sorted(proposers.items())]
+    rng = random.Random(derive_seed(seed, "choice"))
+    if len(candidates) <= 1:
+        choice = 0 if candidates else None
+    elif selector is None:
+        choice = rng.choices(range(len(candidates)), [len(c.programs) for c in candidates])[0]
+    else:
+        logits = selector.logits(ask(domain, task, state, candidates))
+        choice = sample(logits, temperature, rng)
+        candidates = [
+            candidate.model_copy(update={"logit": logit})
+            for candidate, logit in zip(candidates, logits, strict=True)
+        ]
+    return Decision(state=state, candidates=candidates, faults=faults, choice=choice)
+
+
+def sample(logits: Sequence[float], temperature: float, rng: random.Random) -> int:
+    """Draw from softmax(logits / temperature). At temperature 0, take the argmax."""
+    best = max(logits)
+    if temperature == 0:
+        return logits.index(best)
+    weights = [math.exp((logit - best) / temperature) for logit in logits]
+    return rng.choices(range(len(logits)), weights)[0]
+
+
+def play(
+    domain: Domain,
+    env: gym.Env[Observation, str],
+    job: Job,
+    selector: Selector | None,
+    config: Config,
+) -> Episode:
+    game = _Game(env, job, config.stall_limit)
+    decisions: list[Decision] = []
+    with ExitStack() as stack:
+        sandboxes = [stack.enter_context(Sandbox(p, config.sandbox)) for p in job.pool]
+        while game.ending is None:
+            seed = derive_seed(job.seed, game.actions)
+            state = game.observation["state"]
+            decision = decide(domain, sandboxes, selector, game.task, state, seed, job.temperature)
+            if decision.choice is None:
+                game.ending = "every program abstained"
+            else:
+                steps = game.run(decision.candidates[decision.choice].plan)
+                decision = decision.model_copy(update={"steps": steps})
+            if job.trace:
+                decisions.append(decision)
+    return Episode(
+        id=job.task.id,
+        category=job.task.category,
+        seed=job.seed,
+        task=game.task,
+        success=game.success,
+        steps=game.steps,
+        reward=game.reward,
+        ending=game.ending,
+        metrics=game.metrics,
+        decisions=decisions,
+    )
+
+
+class _Game:
+    """An env during one episode, with the running totals."""
+
+    def __init__(self, env: gym.Env[Observation, str], job: Job, stall_limit: int) -> None:
+        self.observation, info = env.reset(seed=job.seed, options={"task": job.task})
+        self.task = self.observation["task"]
+        self.metrics: dict[str, float] = dict(info.get("metrics", {}))
+        self.ending: str | None = None
+        self.success = False
+        self.actions = self.steps = 0
+        self.reward = 0.0
+        self._env = env
+        self._stall_limit = stall_limit
+        self._seen: set[int] = set()
+        self._stalled = 0
+
+    def run(self, plan: Sequence[str]) -> tuple[Step, ...]:
+        """Run a plan until it ends, an action is rejected or the episode ends."""
+        steps = []
+        for action in plan:
+            steps.append(self._step(action))
+            if self.ending or steps[-1].rejected:
+                break
+        return tuple(steps)
+
+    def _step(self, action: str) -> Step:
+        self.observation, reward, terminated, truncated, info = self._env.step(action)
+        self.actions += 1
+        self.steps += info["steps"]
+        self.reward += float(reward)
+        self.success = bool(info["success"])
+        self.metrics |= info["metrics"]
+        self._stalled = 0 if self._is_new() or float(reward) > 0 else self._stalled + 1
+        if terminated or truncated:
+            self.ending = info.get("ending") or ("success" if self.success else "game over")
+        elif self._stalled >= self._stall_limit:
+            self.ending = "no progress"
+        rejected = str(info["rejected"]) if info["rejected"] else None
+        return Step(action=action, text=self.observation["text"], reward=reward, rejected=rejected)
+
+    def _is_new(self) -> bool:
+        # A step counter moves on even when nothing else does.
+        state = self.observation["state"] | {"steps": None}
+        situation = hash((json.dumps(state, sort_keys=True), self.observation["text"]))
+        new = situation not in self._seen
+        self._seen.add(situation)
+        return new

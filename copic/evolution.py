@@ -1,0 +1,159 @@
+"""A category's programs: the first drafts, and each round of rewriting from history."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from copic.domain import Domain
+from copic.drafting import Draft, Drafting, Situation
+from copic.errors import CoPiCError
+from copic.history import summarise
+from copic.planner import BudgetSpent, Call, NoReply
+from copic.records import Episode, Pool, Program
+from copic.results import Score
+from copic.run import CategoryProgress, Revision, Run
+from copic.validation import Validation
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE_TASKS = 3
+_TRIAL_STATES = 200
+
+
+@dataclass(frozen=True)
+class Evolution:
+    domain: Domain
+    run: Run
+    validation: Validation
+    drafting: Drafting | None  # None without a planner
+
+    def adopt(self, category: str, pool: Pool) -> None:
+        """Start from the user's programs, as they are."""
+        given = [Program(name=f"round0-{p.name}", source=p.source) for p in pool]
+        self._start(category, [Draft(p, slot, None) for slot, p in enumerate(given)], "given")
+
+    def generate(self, category: str, openings: Sequence[Episode]) -> None:
+        """Ask for the first drafts. `openings` are training episodes that stopped at the start."""
+        assert self.drafting
+        situations = _situations(openings)
+        try:
+            drafts = self.drafting.drafts(
+                Call(category, 0),
+                "init",
+                self.run.manifest.config.evolution.programs,
+                situations,
+                tasks=[task for task, _ in situations[:_SAMPLE_TASKS]],
+                state=situations[0][1],
+            )
+        except NoReply as error:
+            advice = " Raise it and resume." if isinstance(error, BudgetSpent) else ""
+            raise CoPiCError(f"No first programs for '{category}': {error}.{advice}") from None
+        self._start(category, drafts, "first draft")
+
+    def evolve(self, category: str, round: int, history: Sequence[Episode]) -> None:
+        """Ask for a revision of each program, and keep those that pass the gate."""
+        settings, progress = (
+            self.run.manifest.config.evolution,
+            self.run.progress.categories[category],
+        )
+        pool = self.run.pool(category)
+        try:
+            drafts = self._revisions(Call(category, round), pool, history)
+        except NoReply as error:
+            progress.stopped, drafts = str(error), []
+        parents = dict(enumerate(pool))
+        for draft in drafts:
+            parent = parents.get(draft.slot)
+            revised = (*(p for p in pool if p is not parent), draft.program)
+            if parent:
+                revised = tuple(draft.program if p is parent else p for p in pool)
+            kept, reason = self._judge(category, draft, pool, revised)
+            self._record(category, progress, draft, round, parent, kept, reason)
+            pool = revised if kept else pool
+        progress.pool = [program.name for program in pool]
+        progress.evolved = round
+        last_gain = max((r.round for r in progress.revisions if r.kept), default=0)
+        if settings.gate and round - last_gain >= settings.patience:
+            progress.stopped = progress.stopped or "it stopped improving"
+        if progress.stopped:
+            logger.info("%s: evolution ends, as %s.", category, progress.stopped)
+
+    def _start(self, category: str, drafts: Sequence[Draft], origin: str) -> None:
+        progress = CategoryProgress()
+        for draft in drafts:
+            self._record(
+                category, progress, draft, 0, None, not draft.problem, draft.problem or origin
+            )
+        progress.pool = [draft.program.name for draft in drafts if not draft.problem]
+        if not progress.pool:
+            progress.stopped = "the planner wrote no program that runs"
+        elif self.drafting is None:
+            progress.stopped = "there is no planner"
+        self.run.progress.categories[category] = progress
+
+    def _revisions(self, call: Call, pool: Pool, history: Sequence[Episode]) -> list[Draft]:
+        if self.drafting is None:
+            raise NoReply("there is no planner")
+        config = self.run.manifest.config
+        standing = self.validation.standing(call.category, pool, self.run.progress.best)
+        return self.drafting.drafts(
+            call,
+            "feedback",
+            max(config.evolution.programs, len(pool)),
+            _situations(history),
+            pool=pool,
+            alone={name: self._score(episodes) for name, episodes in standing.alone.items()},
+            history=summarise(history, pool, self._max_steps, config.evolution.history_tokens),
+        )
+
+    def _judge(self, category: str, draft: Draft, pool: Pool, revised: Pool) -> tuple[bool, str]:
+        settings = self.run.manifest.config.evolution
+        if draft.problem:
+            return False, draft.problem
+        if not settings.gate:
+            return True, "the gate is off"
+        if any(program.source == draft.program.source for program in pool):
+            return False, "the pool has it already"
+        old = self.validation.standing(category, pool, self.run.progress.best)
+        new = self.validation.standing(category, revised, self.run.progress.best)
+        reason = f"with it {self._score(new.served)}; without it {self._score(old.served)}"
+        if new.served_by or old.served_by:
+            together = f"{self._score(new.together)}, against {self._score(old.together)}"
+            reason += f"; with the selector choosing, {together}"
+        return new.beats(old, settings.margin), reason
+
+    def _record(
+        self,
+        category: str,
+        progress: CategoryProgress,
+        draft: Draft,
+        round: int,
+        parent: Program | None,
+        kept: bool,
+        reason: str,
+    ) -> None:
+        name = draft.program.name
+        self.run.save_program(category, draft.program)
+        progress.revisions.append(
+            Revision(
+                name=name, round=round, parent=parent and parent.name, kept=kept, reason=reason
+            )
+        )
+        if round or not kept:
+            verdict = "is kept" if kept else "is turned down"
+            logger.info("%s: %s %s: %s", category, name, verdict, reason)
+
+    def _score(self, episodes: Sequence[Episode]) -> Score:
+        return Score.of(episodes, self._max_steps)
+
+    @property
+    def _max_steps(self) -> int:
+        return self.run.manifest.config.max_steps or self.domain.max_steps
+
+
+def _situations(episodes: Sequence[Episode]) -> list[Situation]:
+    """Recorded states for a new program to prove itself on, evenly spread."""
+    recorded = [(e.task, decision.state) for e in episodes for decision in e.decisions]
+    if not recorded:
+        raise CoPiCError("No state was recorded to try programs on: every episode had an error.")
+    return recorded[:: -(-len(recorded) // _TRIAL_STATES)]

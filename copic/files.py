@@ -1,0 +1,53 @@
+"""Reading what users saved, and writing so that a kill never leaves half a file."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel
+
+from copic.errors import CoPiCError, explain
+
+UNFINISHED = ".unfinished"
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise CoPiCError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise CoPiCError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_record(path: Path, model: type[Model], text: str | None = None) -> Model:
+    """Parse a JSON file, or `text`, which is one line of it."""
+    try:
+        return model.model_validate_json(read_text(path) if text is None else text)
+    except ValueError as error:
+        raise CoPiCError(f"{path} is damaged: {explain(error)}") from None
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Afterwards `path` holds either all of `content` or what it held before."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}{UNFINISHED}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise CoPiCError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def cache_folder() -> Path:
+    """Where things that are slow to build and safe to delete are kept."""
+    return Path(os.environ.get("COPIC_CACHE") or user_cache_path("copic"))

@@ -1,0 +1,66 @@
+"""Every prompt and reply of a run, as files. A ledger is also what `replay:DIR` reads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from copic.config import PlannerConfig
+from copic.errors import AwaitingReplies
+from copic.files import read_record, read_text, write_atomically
+from copic.planner import Call, Planner, Reply, Usage, check_budget
+
+FOLDER = "replies"
+PROMPT, REPLY, USAGE = "prompt.md", "reply.md", "usage.json"
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+
+    def ask(self, planner: Planner, config: PlannerConfig, call: Call, prompt: str) -> Reply:
+        """The saved reply if there is one, so that none is paid for twice; else a new one."""
+        reply = self.reply(call)
+        if reply is None:
+            check_budget(config, self.tokens(), prompt)
+            reply = planner.answer(call, prompt)
+            write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
+            if reply is None:
+                raise AwaitingReplies(
+                    {call.file(self.folder, PROMPT): call.file(self.folder, REPLY)}
+                )
+            # The reply goes last: it must never be read without knowing whether it was cut off.
+            self._write_usage(call, reply.usage)
+            write_atomically(call.file(self.folder, REPLY), reply.text)
+        elif not call.file(self.folder, USAGE).exists():
+            self._write_usage(call, reply.usage)
+        return reply
+
+    def prompt(self, call: Call) -> str:
+        path = call.file(self.folder, PROMPT)
+        return read_text(path).removesuffix("\n") if path.exists() else ""
+
+    def reply(self, call: Call) -> Reply | None:
+        path, usage = call.file(self.folder, REPLY), call.file(self.folder, USAGE)
+        if not path.exists():
+            return None
+        text = read_text(path)
+        if usage.exists():
+            return Reply(text=text, usage=read_record(usage, Usage))
+        if not text.strip():
+            return None  # made by hand, and nothing pasted into it yet
+        return Reply(text=text, usage=Usage.estimate(self.prompt(call), text))
+
+    def usages(self) -> dict[Call, Usage]:
+        return {
+            Call(
+                category=path.parent.parent.name,
+                round=int(path.parent.name.removeprefix("round-")),
+                slot=path.name.removesuffix(f".{USAGE}"),
+            ): read_record(path, Usage)
+            for path in sorted(self.folder.glob(f"*/round-[0-9]*/*.{USAGE}"))
+        }
+
+    def tokens(self) -> int:
+        return sum(usage.tokens for usage in self.usages().values())
+
+    def _write_usage(self, call: Call, usage: Usage) -> None:
+        write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")

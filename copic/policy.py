@@ -1,0 +1,115 @@
+"""What acts once training is over: a pool for each category, and a way to choose within it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from copic.config import Config
+from copic.domain import Domain
+from copic.errors import CoPiCError
+from copic.planner.choice import choose_planner
+from copic.programs import read_pools
+from copic.records import Pool, derive_seed
+from copic.run import Run
+from copic.selector import Selector
+
+if TYPE_CHECKING:
+    from copic.selector.model import LMSelector
+
+logger = logging.getLogger(__name__)
+
+RANDOM, JUDGE, TRAINED = "random", "judge", "trained"
+
+
+@dataclass(frozen=True)
+class Policy:
+    domain: Domain
+    config: Config
+    pools: Mapping[str, Pool]
+    checkpoint: Path | None = None  # the selector's trained weights
+    caveats: tuple[str, ...] = ()
+
+    @classmethod
+    def of_programs(cls, domain: Domain, config: Config) -> "Policy":
+        """The given programs, or else the domain's bundled ones."""
+        if config.selector.name == TRAINED:
+            raise CoPiCError("The selector 'trained' needs a run to take it from.")
+        folder = config.programs or (domain.bundle and domain.bundle / "programs")
+        if folder is None:
+            raise CoPiCError(f"{domain.name} has no bundled programs. Train, or give programs.")
+        pools = read_pools(folder, domain.categories)
+        return cls(domain, config, {name: pool for name, pool in pools.items() if pool})
+
+    @classmethod
+    def of_run(cls, domain: Domain, config: Config, run: Run) -> "Policy":
+        """As training left it. If `config` names a selector, that chooses in every category."""
+        trained, chosen, progress = run.manifest.config.selector, config.selector.name, run.progress
+        if not progress.categories:
+            raise CoPiCError(f"{run.folder} has no programs yet. Resume its training.")
+        pools = {}
+        for category in filter(progress.categories.__contains__, domain.categories):
+            alone = None if chosen else progress.categories[category].served_by
+            pools[category] = tuple(p for p in run.pool(category) if alone in (None, p.name))
+        if chosen == TRAINED and not progress.best:
+            raise CoPiCError(f"{run.folder} has no trained selector.")
+        checkpoint = None
+        if chosen in (None, TRAINED):
+            config = Config.layered(config.chosen(), {"selector": {"name": trained.name}})
+            checkpoint = run.checkpoint(progress.best) if progress.best else None
+        caveats = () if progress.finished else ("training is not finished",)
+        if any(usage.replayed for usage in run.ledger.usages().values()):
+            caveats += ("trained on replayed replies",)
+        return cls(domain, config, pools, checkpoint, caveats)
+
+    def pool(self, category: str) -> Pool:
+        if category not in self.pools:
+            known = ", ".join(self.pools)
+            raise CoPiCError(f"There are no programs for the category '{category}', only {known}.")
+        return self.pools[category]
+
+    def selector_for(self, category: str) -> Selector | None:
+        """None stands for random choice. A lone program needs no selector, so none is loaded."""
+        return self._selector if len(self.pool(category)) > 1 else None
+
+    def label(self, categories: list[str]) -> str:
+        """In words, what chooses among the plans in these categories."""
+        lone = [category for category in categories if len(self.pool(category)) <= 1]
+        if lone == categories:
+            return "one program a category"
+        name = self.config.selector.name
+        if name not in (RANDOM, JUDGE):
+            model = getattr(self._selector, "name", name)
+            name = f"{model}, {'trained' if self.checkpoint else 'untrained'}"
+        return f"{name}; one program alone in {', '.join(lone)}" if lone else str(name)
+
+    @cached_property
+    def _selector(self) -> Selector | None:
+        name = self.config.selector.name
+        if name == RANDOM:
+            return None
+        if name == JUDGE:
+            return self._judge()
+        selector = load_selector(self.config)
+        if self.checkpoint:
+            selector.restore(self.checkpoint)
+        return selector
+
+    def _judge(self) -> Selector:
+        from copic.planner.chat import ChatPlanner
+        from copic.selector.judge import Judge
+
+        planner = self.config.planner.name and choose_planner(self.domain, self.config)
+        if not isinstance(planner, ChatPlanner):
+            raise CoPiCError("The selector 'judge' needs a live planner: --planner openai:MODEL.")
+        return Judge(planner, self.config.planner)
+
+
+def load_selector(config: Config) -> "LMSelector":
+    from copic.selector.model import LMSelector  # torch takes seconds to import
+
+    selector = LMSelector(config.selector, derive_seed(config.seed, "selector"))
+    logger.info("Selector: %s on %s.", selector.name, selector.device)
+    return selector

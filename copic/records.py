@@ -1,0 +1,80 @@
+"""The nouns that the whole system speaks."""
+
+import hashlib
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from copic.domain import Json
+
+# Such names become paths in a run folder, so they can never point outside it.
+FileName = Annotated[str, StringConstraints(pattern=r"^[^/\\:.\x00][^/\\:\x00]*$")]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Program(Record):
+    """Python source that defines `plan(task, state)`."""
+
+    name: str
+    source: str
+
+
+Pool = tuple[Program, ...]
+
+
+class Fault(Record):
+    """Why a program gave no plan."""
+
+    program: str
+    message: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+class Candidate(Record):
+    """A plan, the programs that proposed it, and its logit if a selector scored it."""
+
+    plan: tuple[str, ...]
+    programs: tuple[str, ...]
+    logit: float | None = None
+
+
+class Step(Record):
+    action: str
+    text: str
+    reward: float
+    rejected: str | None = None
+
+
+class Decision(Record):
+    """One turn of the loop: propose, select, run. With no candidate there is no choice."""
+
+    state: Json
+    candidates: tuple[Candidate, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    choice: int | None = None
+    steps: tuple[Step, ...] = ()
+
+
+class Episode(Record):
+    id: str
+    category: str
+    seed: int
+    task: Json = {}
+    success: bool = False
+    steps: int = 0
+    reward: float = 0.0
+    ending: str
+    error: str | None = None  # the env or its worker broke; the episode counts as lost
+    metrics: dict[str, float] = {}
+    decisions: tuple[Decision, ...] = ()
+
+
+def derive_seed(*parts: object) -> int:
+    """A 31-bit seed that depends on `parts` alone, in every process and on every machine."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1

@@ -1,0 +1,174 @@
+"""The run folder. docs/run-folder.md gives its format.
+
+Every file is written whole or not at all. A piece of work writes its files first and then
+`progress.json`, which alone says what counts: after a kill, the piece is simply done again.
+"""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ConfigDict
+
+from copic.config import Config
+from copic.domain import Json
+from copic.errors import CoPiCError
+from copic.files import UNFINISHED, read_record, read_text, write_atomically
+from copic.planner.ledger import FOLDER, Ledger
+from copic.records import Episode, FileName, Pool, Program, Record
+from copic.results import Score
+
+FORMAT = 1
+_LOCK = ".lock"
+
+
+class _Version(BaseModel):
+    format: int
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    domain: str
+    registered: bool  # whether that name finds the domain again
+    config: Config
+
+
+class Revision(Record):
+    """A program that was given or written, and what became of it."""
+
+    name: FileName
+    round: int
+    parent: FileName | None = None
+    kept: bool
+    reason: str
+
+
+class CategoryProgress(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    pool: list[FileName] = []
+    served_by: FileName | None = None  # one program alone, instead of the selector
+    validation: Score | None = None  # as the category is now served
+    evolved: int = 0  # the last round of evolution
+    stopped: str | None = None  # why evolution has ended
+    revisions: list[Revision] = []
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    categories: dict[FileName, CategoryProgress] = {}  # those whose first programs exist
+    batches: int = 0  # of training episodes, each followed by a PPO update
+    validated: int = -1  # the last round
+    latest: int = 0  # the batch after which the selector last changed; 0 is untrained
+    best: int = 0  # likewise, for the checkpoint that the agent uses
+    metrics: int = 0  # lines of metrics.jsonl
+    finished: bool = False
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        path = folder / "run.json"
+        if not path.is_file():
+            raise CoPiCError(f"{folder} is not a run folder: it has no run.json.")
+        if (version := read_record(path, _Version).format) != FORMAT:
+            raise CoPiCError(
+                f"{folder} has format {version}, and this CoPiC reads {FORMAT}. Upgrade CoPiC."
+            )
+        self.folder = folder
+        self.manifest = read_record(path, Manifest)
+        self.progress = read_record(folder / "progress.json", Progress)
+        self.ledger = Ledger(folder / FOLDER)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / "run.json").exists()
+
+    @classmethod
+    @contextmanager
+    def open_for_training(cls, folder: Path, manifest: Manifest, resume: bool) -> Iterator[Self]:
+        """Create the run or take it up again, and keep other trainings out of it."""
+        cls.check_free(folder, resume)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            held = FileLock(folder / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise CoPiCError(f"Another training is using {folder}.") from None
+        except OSError as error:
+            raise CoPiCError(f"Cannot write {folder}: {error.strerror}.") from None
+        with held:
+            cls.check_free(folder, resume)
+            for leftover in folder.rglob(f".*{UNFINISHED}"):
+                leftover.unlink()
+            if not cls.exists(folder):
+                write_atomically(folder / "progress.json", Progress().model_dump_json())
+            write_atomically(folder / "run.json", manifest.model_dump_json(indent=2) + "\n")
+            yield cls(folder)
+
+    @classmethod
+    def check_free(cls, folder: Path, resume: bool) -> None:
+        if cls.exists(folder):
+            if not resume:
+                raise CoPiCError(f"{folder} already holds a run. Resume it, or pick a new folder.")
+        elif folder.exists() and not (folder.is_dir() and all(map(_is_start, folder.iterdir()))):
+            raise CoPiCError(f"{folder} exists and is not a run. Pick a new or empty folder.")
+
+    def commit(self, *metrics: Json) -> None:
+        """Make the work since the last commit count."""
+        if metrics:
+            lines = [json.dumps(entry) + "\n" for entry in (*self.metrics(), *metrics)]
+            write_atomically(self.folder / "metrics.jsonl", "".join(lines))
+            self.progress.metrics = len(lines)
+        write_atomically(self.folder / "progress.json", self.progress.model_dump_json(indent=2))
+        wanted = {self.checkpoint(self.progress.latest), self.checkpoint(self.progress.best)}
+        for checkpoint in set(self.folder.glob("selector/batch-*")) - wanted:
+            shutil.rmtree(checkpoint)
+
+    def metrics(self) -> list[Json]:
+        path, count = self.folder / "metrics.jsonl", self.progress.metrics
+        try:
+            return (
+                [json.loads(line) for line in read_text(path).split("\n")[:count]] if count else []
+            )
+        except ValueError as error:
+            raise CoPiCError(f"{path} is damaged: {error}") from None
+
+    def save_program(self, category: str, program: Program) -> None:
+        write_atomically(self._program_file(category, program.name), program.source)
+
+    def pool(self, category: str) -> Pool:
+        return tuple(
+            Program(name=name, source=read_text(self._program_file(category, name)))
+            for name in self.progress.categories[category].pool
+        )
+
+    def checkpoint(self, batch: int) -> Path:
+        return self.folder / "selector" / f"batch-{batch}"
+
+    def batch_file(self, batch: int) -> Path:
+        return self.folder / "episodes" / f"batch-{batch}.jsonl"
+
+    def validation_file(self, category: str, key: str) -> Path:
+        return self.folder / "validation" / category / f"{key}.jsonl"
+
+    def _program_file(self, category: str, name: str) -> Path:
+        return self.folder / "programs" / category / f"{name}.py"
+
+
+def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
+    write_atomically(path, "".join(episode.model_dump_json() + "\n" for episode in episodes))
+
+
+def read_episodes(path: Path) -> list[Episode]:
+    return [read_record(path, Episode, line) for line in read_text(path).split("\n") if line]
+
+
+def _is_start(path: Path) -> bool:
+    """Whether a kill during the creation of a run could have left this file."""
+    if path.name == "progress.json":
+        return read_text(path) == Progress().model_dump_json()
+    return path.name == _LOCK or path.name.endswith(UNFINISHED)

@@ -1,0 +1,6 @@
+"""Runs untrusted programs in CPython compiled to WebAssembly. See docs/sandbox.md."""
+
+from copic.sandbox.guest import MODULES
+from copic.sandbox.host import Sandbox
+
+__all__ = ["MODULES", "Sandbox"]

@@ -1,0 +1,171 @@
+"""The code inside the sandbox. It is frozen into the WebAssembly guest at build time.
+
+Nothing here is a security boundary: the guest has no imports, so there is nothing to reach. But
+touching a missing system call traps and kills the instance, and this module turns the usual ways
+of doing so into ordinary behaviour or an ordinary error with a line number.
+"""
+
+import builtins
+import importlib
+import json
+import random
+import sys
+import warnings
+from collections.abc import Callable
+from types import CodeType, FrameType, ModuleType
+from typing import Any, NoReturn
+
+MODULES = (
+    "bisect",
+    "collections",
+    "copy",
+    "dataclasses",
+    "enum",
+    "functools",
+    "heapq",
+    "itertools",
+    "json",
+    "math",
+    "operator",
+    "random",
+    "re",
+    "statistics",
+    "string",
+    "typing",
+)
+_ALSO_IMPORTABLE = ("__future__", "abc", "collections.abc")
+
+# A SyntaxError makes CPython open the source file. It gives up first if it cannot encode the name.
+_FILE = "<program\ud800>"
+
+
+class _Stopped(BaseException):
+    """A traced call has used up its lines."""
+
+
+class WitWorld:
+    """What componentize-py exports. One instance of the guest serves one program."""
+
+    code: CodeType | None = None
+
+    def handle(self, message: str) -> str:
+        request = json.loads(message)
+        tracer = _Tracer(request["lines"])
+        try:
+            if WitWorld.code is None:
+                _close_doors()
+                WitWorld.code = compile(request["source"], _FILE, "exec", dont_inherit=True)
+            random.seed(request["seed"])
+            if tracer.lines:
+                sys.settrace(tracer)
+            reply: dict[str, Any] = {"plan": _run(WitWorld.code, request)}
+        except BaseException as error:
+            reply = {"error": _describe(error), "line": _line_of(error)}
+        finally:
+            sys.settrace(None)
+        return json.dumps({"stopped": tracer.stopped} if tracer.stopped else reply)
+
+
+class _Tracer:
+    """Stops the program after so many of its lines, and remembers where."""
+
+    def __init__(self, lines: int) -> None:
+        self.lines = lines
+        self.stopped = 0
+
+    def __call__(self, frame: FrameType, event: str, argument: Any) -> "_Tracer | None":
+        if frame.f_code.co_filename != _FILE:
+            return None
+        if event == "line":
+            self.lines -= 1
+            if self.lines <= 0:
+                self.stopped = frame.f_lineno
+                raise _Stopped
+        return self
+
+
+def _run(code: CodeType, request: dict[str, Any]) -> list[str]:
+    # A new module for each call, so that no global carries over from the last decision.
+    module = sys.modules["program"] = ModuleType("program")
+    vars(module)["__builtins__"] = dict(_BUILTINS)
+    exec(code, vars(module))
+    if not callable(getattr(module, "plan", None)):
+        raise NameError("the program defines no function plan(task, state)")
+    plan = module.plan(request["task"], request["state"])
+    if not isinstance(plan, list | tuple):
+        raise TypeError(f"plan() must return a list of strings, not {type(plan).__name__}")
+    return list(map(_action, plan[: request["max_actions"] + 1]))
+
+
+def _action(action: object) -> str:
+    if not isinstance(action, str):
+        raise TypeError(f"plan() must return a list of strings, not of {type(action).__name__}")
+    return action
+
+
+def _describe(error: BaseException) -> str:
+    detail = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}: {detail}"[:300].removesuffix(": ")
+
+
+def _line_of(error: BaseException) -> int | None:
+    line = error.lineno if isinstance(error, SyntaxError) and error.filename == _FILE else None
+    trace = error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == _FILE:
+            line = trace.tb_lineno
+        trace = trace.tb_next
+    return line
+
+
+def _import(name: str, *arguments: Any, **options: Any) -> ModuleType:
+    if name not in MODULES + _ALSO_IMPORTABLE:
+        raise ImportError(f"'{name}' is not available; the modules are {', '.join(MODULES)}")
+    return builtins.__import__(name, *arguments, **options)
+
+
+def _refusal(name: str) -> Callable[..., NoReturn]:
+    def refuse(*arguments: object, **options: object) -> NoReturn:
+        raise PermissionError(f"{name}() is not available in the sandbox")
+
+    return refuse
+
+
+def _compile(source: Any, filename: Any, *arguments: Any, **options: Any) -> Any:
+    return compile(source, "<string\ud800>", *arguments, **options)
+
+
+class _Discard:
+    def write(self, text: str) -> int:
+        return len(text)
+
+    def flush(self) -> None:
+        pass
+
+
+def _close_doors() -> None:
+    sys.stdout = sys.stderr = _Discard()
+    sys.path.clear()
+    sys.setrecursionlimit(500)
+    warnings.simplefilter("ignore")
+    seed = random.Random.seed
+
+    def seed_without_entropy(self: random.Random, a: Any = None, version: int = 2) -> None:
+        seed(self, random.getrandbits(64) if a is None else a, version)
+
+    random.Random.seed = seed_without_entropy  # type: ignore[method-assign]
+    random.seed = vars(random)["_inst"].seed
+
+
+_BUILTINS = (
+    vars(builtins)
+    | {name: _refusal(name) for name in ("open", "input", "breakpoint", "help")}
+    | {"__import__": _import, "compile": _compile}
+)
+
+if sys.platform == "wasi":
+    # Only what is imported at build time exists later, including what these import lazily.
+    for _name in (*MODULES, *_ALSO_IMPORTABLE, "annotationlib", "ast", "inspect", "unicodedata"):
+        importlib.import_module(_name)
+    for _name in ("weakref", "encodings.ascii", "encodings.latin_1", "encodings.unicode_escape"):
+        importlib.import_module(_name)

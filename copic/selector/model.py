@@ -1,0 +1,179 @@
+"""The language-model selector: frozen blocks, a last block with LoRA weights, and a critic."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from copic.config import SelectorConfig
+from copic.errors import CoPiCError
+from copic.files import write_atomically
+from copic.prompts import render
+from copic.selector import Question, Selector
+from copic.selector.loading import find_device, load_model, model_name
+from copic.selector.tree import Tree
+
+NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
+_REMEMBERED_BYTES = 400 * 2**20
+
+
+@dataclass(frozen=True)
+class Activations:
+    """A decision as it enters the last block. Training never changes this, so it is stored."""
+
+    tree: Tree
+    hidden: Tensor
+
+
+class LMSelector(nn.Module, Selector):
+    def __init__(self, config: SelectorConfig, seed: int = 0) -> None:
+        super().__init__()
+        self.name = model_name(config)
+        self.device = find_device(config)
+        self._max_prompt_tokens = config.max_prompt_tokens
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.actor, self.tokenizer = load_model(self.name, config)
+            width = self.actor.config.hidden_size
+            self.critic = nn.Sequential(
+                nn.LayerNorm(width), nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 1)
+            )
+        self.to(self.device)
+        self._lock = threading.Lock()
+        self._remembered: OrderedDict[Question, Activations] = OrderedDict()
+        self._remembered_bytes = 0
+
+    @torch.no_grad()
+    def logits(self, question: Question) -> list[float]:
+        """Each plan's summed log-probability, divided by its number of words."""
+        logits, _ = self([self._recall(question)])
+        return list(logits[0].tolist())
+
+    def tokenize(self, question: Question) -> tuple[list[int], list[list[int]]]:
+        """The prompt's tokens and each plan's. Only the situation is ever cut, from its start."""
+        with self._lock:
+            situation = question.situation
+            while True:
+                text = render(
+                    "selector", task=question.task, situation=situation, plans=question.plans
+                )
+                prompt = self.tokenizer(text, verbose=False).input_ids
+                excess = len(prompt) - self._max_prompt_tokens
+                if excess <= 0 or not situation:
+                    break
+                spans = self.tokenizer(
+                    situation, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+                ).offset_mapping
+                situation = situation[max(1, spans[excess][0]) :] if excess < len(spans) else ""
+            # Tokenised after the prompt, as some tokenizers treat the start of a text specially.
+            rows = self.tokenizer([f"{text} {plan}" for plan in question.plans], verbose=False)
+        return prompt, [row[len(prompt) :] for row in rows.input_ids]
+
+    @torch.no_grad()
+    def encode(self, question: Question) -> Activations:
+        """Run the frozen blocks, once, over the prompt and all plans."""
+        words = [len(plan.split()) for plan in question.plans]
+        tree = Tree.grow(*self.tokenize(question), words)
+        body = self.actor.get_base_model().model
+        hidden = body.embed_tokens(torch.tensor([tree.tokens], device=self.device))
+        attention = self._attention([tree], hidden)
+        for block in body.layers[:-1]:
+            hidden = block(hidden, **attention)
+        return Activations(tree, hidden[0])
+
+    def forward(self, batch: Sequence[Activations]) -> tuple[Tensor, Tensor]:
+        """Run the last block: the plans' logits, a row a decision, and the critic's values."""
+        model = self.actor.get_base_model()
+        block, trees = model.model.layers[-1], [decision.tree for decision in batch]
+        hidden = pad_sequence([decision.hidden for decision in batch], batch_first=True)
+        attended, _ = block.self_attn(
+            block.input_layernorm(hidden), **self._attention(trees, hidden)
+        )
+        # Past attention each token stands alone, so only those that predict a plan's token go on.
+        length = hidden.shape[1]
+        places = [row * length + place for row, tree in enumerate(trees) for place in tree.nodes]
+        hidden = (hidden + attended).flatten(0, 1)[places]
+        hidden = model.model.norm(hidden + block.mlp(block.post_attention_layernorm(hidden)))
+        log_probabilities = model.lm_head(hidden).log_softmax(-1)
+
+        width = max(len(tree.words) for tree in trees)
+        roots, edges, root = [], [], 0
+        for row, tree in enumerate(trees):
+            edges += [(root + node, token, row * width + plan) for node, token, plan in tree.edges]
+            roots.append(root)
+            root += len(tree.nodes)
+        nodes, tokens, plans = torch.tensor(edges, device=self.device).T
+        sums = hidden.new_zeros(len(trees) * width)
+        sums = sums.index_put((plans,), log_probabilities[nodes, tokens], accumulate=True)
+        words = hidden.new_tensor([tree.words + [0] * (width - len(tree.words)) for tree in trees])
+        logits = (sums.view_as(words) / words.clamp(min=1)).masked_fill(words == 0, NO_PLAN)
+        # Detached, so that the critic's errors do not move the LoRA weights.
+        return logits, self.critic(hidden[roots].detach()).squeeze(-1)
+
+    @contextmanager
+    def shared_by(self, workers: int) -> Iterator[None]:
+        """Split the cores among the threads that will score at the same time."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(max(1, threads // workers))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+    def save(self, folder: Path) -> None:
+        """Write a standard peft adapter, and the critic beside it."""
+        adapter = get_peft_model_state_dict(self.actor, save_embedding_layers=False)
+        write_tensors(folder / "adapter_model.safetensors", adapter)
+        write_tensors(folder / "critic.safetensors", self.critic.state_dict())
+        self.actor.peft_config["default"].save_pretrained(folder)
+
+    def restore(self, folder: Path) -> None:
+        adapter = read_tensors(folder / "adapter_model.safetensors")
+        if set(adapter) != set(get_peft_model_state_dict(self.actor, save_embedding_layers=False)):
+            raise CoPiCError(f"The weights in {folder} were not trained on '{self.name}'.")
+        try:
+            set_peft_model_state_dict(self.actor, adapter)
+            self.critic.load_state_dict(read_tensors(folder / "critic.safetensors"))
+        except RuntimeError as error:
+            raise CoPiCError(f"The weights in {folder} do not fit '{self.name}'.") from error
+
+    def _attention(self, trees: Sequence[Tree], hidden: Tensor) -> dict[str, Any]:
+        visible = torch.stack([tree.visibility(hidden.shape[1]) for tree in trees]).to(self.device)
+        positions = visible.sum(-1) - 1  # a token's position is its number of ancestors
+        rotary = self.actor.get_base_model().model.rotary_emb(hidden, positions)
+        return {"attention_mask": visible[:, None], "position_embeddings": rotary}
+
+    def _recall(self, question: Question) -> Activations:
+        """Validation meets the same decisions again with every checkpoint and every pool."""
+        with self._lock:
+            if question in self._remembered:
+                self._remembered.move_to_end(question)
+                return self._remembered[question]
+        activations = self.encode(question)
+        with self._lock:
+            if self._remembered.setdefault(question, activations) is activations:
+                self._remembered_bytes += activations.hidden.nbytes
+            while self._remembered_bytes > _REMEMBERED_BYTES:
+                self._remembered_bytes -= self._remembered.popitem(last=False)[1].hidden.nbytes
+        return activations
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
+    write_atomically(path, save({name: value.cpu() for name, value in tensors.items()}))
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise CoPiCError(f"{path} is missing or damaged: {error}") from None

@@ -1,0 +1,87 @@
+"""Working out the settings in force from the domain's, a saved run's and the user's."""
+
+from pathlib import Path
+from typing import Any
+
+from copic.config import Config
+from copic.domain import Domain
+from copic.errors import CoPiCError
+from copic.policy import JUDGE, RANDOM, TRAINED
+from copic.registry import is_registered, registered_domain
+from copic.run import Manifest, Run
+
+# These say where and with whose help a run goes on, not what it learns: a resume may change them.
+_MOVABLE = ("workers", "episode_timeout", "selector.device", "planner.")
+
+
+def for_domain(domain: Domain, chosen: Config) -> Config:
+    """Paths become absolute, so that a run can be resumed from any directory."""
+    config = Config.layered(domain.settings, chosen.chosen())
+    kind, _, folder = (config.planner.name or "").partition(":")
+    model = config.selector.name
+    local = model and model not in (RANDOM, JUDGE, TRAINED) and Path(model).is_dir()
+    absolute = {
+        "programs": config.programs and config.programs.expanduser().resolve(),
+        "planner": {"name": f"replay:{Path(folder).expanduser().resolve()}"}
+        if kind == "replay" and folder
+        else {},
+        "selector": {"name": str(Path(model).resolve())} if model and local else {},
+    }
+    return Config.layered(config.chosen(), absolute)
+
+
+def for_resuming(domain: Domain, chosen: Config, run: Run) -> Config:
+    """The run's own settings. Asking for others is an error, not something to ignore."""
+    check_domain(domain, run)
+    saved, asked = run.manifest.config, for_domain(domain, chosen).flat()
+    changes: dict[str, Any] = {}
+    for key in _keys(chosen.chosen()):
+        if key.startswith(_MOVABLE):
+            section, _, name = key.rpartition(".")
+            (changes.setdefault(section, {}) if section else changes)[name] = asked[key]
+        elif asked[key] != saved.flat()[key]:
+            raise CoPiCError(
+                f"{run.folder} was started with {key} = {saved.flat()[key]}, not {asked[key]}. "
+                "Leave it out to resume, or train into a new folder."
+            )
+    return Config.layered(saved.model_dump(), changes)
+
+
+def for_playing(chosen: Config, run: Run) -> Config:
+    """A saved run's settings, less those that belong to its machine or would spend money."""
+    local: dict[str, Any] = dict.fromkeys(("workers", "planner", "programs", "preset"), True)
+    saved = run.manifest.config.model_dump(exclude=local | {"selector": {"name", "device"}})
+    return Config.layered(saved, chosen.chosen())
+
+
+def after_training(run: Run) -> Config:
+    """The settings for playing a run on the machine that has just trained it."""
+    used = run.manifest.config
+    local = {"workers": used.workers, "selector": {"device": used.selector.device}}
+    return for_playing(Config.layered(local), run)
+
+
+def manifest_of(domain: Domain, config: Config) -> Manifest:
+    return Manifest(domain=domain.name, registered=is_registered(domain), config=config)
+
+
+def domain_of(run: Run) -> Domain:
+    if not run.manifest.registered:
+        raise CoPiCError(
+            f"{run.folder} was trained on '{run.manifest.domain}', a domain that is not "
+            "registered. Pass it in: CoPiCAgent.load(path, domain=...)."
+        )
+    return registered_domain(run.manifest.domain)
+
+
+def check_domain(domain: Domain, run: Run) -> None:
+    if domain.name != run.manifest.domain:
+        raise CoPiCError(f"{run.folder} is a run of {run.manifest.domain}, not of {domain.name}.")
+
+
+def _keys(settings: dict[str, Any]) -> list[str]:
+    return [
+        f"{name}.{key}" if key else name
+        for name, value in settings.items()
+        for key in (value if isinstance(value, dict) else [""])
+    ]

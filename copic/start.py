@@ -1,0 +1,63 @@
+"""Setting a training up. All input is checked before the run folder is touched."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from copic import settings
+from copic.config import Config
+from copic.domain import Domain
+from copic.errors import CoPiCError
+from copic.planner.choice import choose_planner
+from copic.policy import JUDGE, RANDOM, TRAINED, load_selector
+from copic.programs import read_pools
+from copic.records import Pool
+from copic.run import Run
+from copic.tasks import training_tasks
+from copic.training import Training
+from copic.workers import Workers
+
+
+@contextmanager
+def start_training(
+    domain: Domain, chosen: Config, out: Path, resume: bool, progress: bool
+) -> Iterator[Training]:
+    Run.check_free(out, resume)
+    earlier = Run(out) if Run.exists(out) else None
+    if earlier:
+        config = settings.for_resuming(domain, chosen, earlier)
+    else:
+        config = settings.for_domain(domain, chosen)
+    if config.selector.name in (JUDGE, TRAINED):
+        raise CoPiCError(f"The selector '{config.selector.name}' is for evaluation, not training.")
+    planner = choose_planner(domain, config)
+    tasks = training_tasks(domain, config)
+    new = [name for name in tasks if not (earlier and name in earlier.progress.categories)]
+    given = _given_pools(config, new, has_planner=planner is not None)
+    selector = None if config.selector.name == RANDOM else load_selector(config)
+    if selector:
+        config = Config.layered(config.chosen(), {"selector": {"name": selector.name}})
+
+    with (
+        Workers(domain, config, progress) as workers,
+        Run.open_for_training(out, settings.manifest_of(domain, config), resume) as run,
+    ):
+        tuning = None
+        if selector:
+            from copic.finetuning import FineTuning  # imports torch
+
+            tuning = FineTuning(domain, run, selector)
+        yield Training(domain, run, tasks, workers, planner, tuning, given)
+
+
+def _given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:
+    if not (config.programs and categories):
+        return {}
+    pools = read_pools(config.programs, categories)
+    missing = [category for category, pool in pools.items() if not pool]
+    if missing and not has_planner:
+        raise CoPiCError(
+            f"{config.programs} has no programs for {', '.join(missing)}. "
+            "Add some, name a planner to write them, or choose the categories."
+        )
+    return pools

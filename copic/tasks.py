@@ -1,0 +1,69 @@
+"""Which tasks are played for training, for validation and for evaluation."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+from copic.config import Config
+from copic.domain import Domain, Task
+from copic.errors import CoPiCError
+from copic.records import derive_seed
+
+VALIDATION = "validation"  # a split that every domain has: the part of "train" that is set aside
+
+
+@dataclass(frozen=True)
+class TrainingTasks:
+    """One category's share of the training split, with its validation tasks set aside."""
+
+    training: Sequence[Task]
+    validation: Sequence[Task]
+
+    def nth(self, index: int) -> Task:
+        return self.training[index % len(self.training)]
+
+
+def training_tasks(domain: Domain, config: Config) -> dict[str, TrainingTasks]:
+    """The validation tasks are the same for every seed, so that runs can be compared on them."""
+    divided = {}
+    for category, tasks in _by_category(domain, "train", 0, config.categories).items():
+        if len(tasks) < 2:
+            raise CoPiCError(f"The category '{category}' needs at least 2 training tasks.")
+        held = min(config.validation_tasks, len(tasks) // 2)
+        training = tasks[held:]
+        random.Random(derive_seed(config.seed, category)).shuffle(training)
+        divided[category] = TrainingTasks(training, tasks[:held])
+    return divided
+
+
+def evaluation_tasks(
+    domain: Domain, config: Config, split: str, seed: int, limit: int | None
+) -> list[Task]:
+    """At most `limit` tasks in all, taken from the categories in turn."""
+    if limit is not None and limit < 1:
+        raise CoPiCError(f"The limit must be at least 1, not {limit}.")
+    if split in domain.splits:
+        by_category = list(_by_category(domain, split, seed, config.categories).values())
+    elif split == VALIDATION:
+        by_category = [list(tasks.validation) for tasks in training_tasks(domain, config).values()]
+    else:
+        known = ", ".join([*domain.splits, VALIDATION])
+        raise CoPiCError(f"No split '{split}' in {domain.name}: it has {known}.")
+    in_turn = chain.from_iterable(zip_longest(*by_category))
+    tasks = list(islice(filter(None, in_turn), limit))
+    if not tasks:
+        raise CoPiCError(f"The split '{split}' has no such tasks.")
+    return tasks
+
+
+def _by_category(
+    domain: Domain, split: str, seed: int, categories: Iterable[str] | None
+) -> dict[str, list[Task]]:
+    """In a fixed order that mixes them well, so that the first few are a fair sample."""
+    tasks = sorted(domain.tasks(split, seed), key=lambda task: (derive_seed(task.id), task.id))
+    wanted = list(categories or domain.categories)
+    for category in {*wanted, *(task.category for task in tasks)} - set(domain.categories):
+        known = ", ".join(domain.categories)
+        raise CoPiCError(f"No category '{category}' in {domain.name}: it has {known}.")
+    return {name: [task for task in tasks if task.category == name] for name in wanted}

@@ -1,0 +1,94 @@
+"""Judging pools and checkpoints on validation tasks: the source of both guarantees."""
+
+import hashlib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from copic.episode import Job
+from copic.records import Episode, Pool, derive_seed
+from copic.run import Run, read_episodes, write_episodes
+from copic.selector import Selector
+from copic.tasks import TrainingTasks
+from copic.workers import Workers
+
+
+def merit(episode: Episode) -> tuple[float, float, float]:
+    """Success first, then reward, then fewer steps."""
+    return episode.success, episode.reward, -episode.steps
+
+
+def mean_merit(episodes: Sequence[Episode]) -> tuple[float, ...]:
+    # Rounded, so that the order in which rewards were added up cannot break a tie.
+    return tuple(round(fmean(values), 9) for values in zip(*map(merit, episodes), strict=True))
+
+
+def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> bool:
+    """Whether `new` beats `old` on the same tasks by `margin` standard errors of the difference.
+
+    A gain too small to trust passes the question on to the next measure; any loss settles it.
+    """
+    for measure in range(3):
+        gains = [merit(a)[measure] - merit(b)[measure] for a, b in zip(new, old, strict=True)]
+        gain = round(fmean(gains), 9)
+        error = stdev(gains) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        if gain < 0:
+            return False
+        if gain > 0 and gain >= round(margin * error, 9):
+            return True
+    return False
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a pool does on the validation tasks."""
+
+    together: Sequence[Episode]  # with the selector choosing
+    alone: Mapping[str, Sequence[Episode]]  # each program; empty if the guarantee is off
+
+    @property
+    def served_by(self) -> str | None:
+        """The best program, unless the selector does better."""
+        best = max(self.alone, key=lambda name: mean_merit(self.alone[name]), default=None)
+        if best is None or mean_merit(self.together) > mean_merit(self.alone[best]):
+            return None
+        return best
+
+    @property
+    def served(self) -> Sequence[Episode]:
+        return self.alone[name] if (name := self.served_by) else self.together
+
+    def beats(self, old: "Standing", margin: float) -> bool:
+        """Better as it would be served, or no worse so and better with the selector choosing."""
+        if mean_merit(self.served) < mean_merit(old.served):
+            return False
+        return improves(self.served, old.served, margin) or improves(
+            self.together, old.together, margin
+        )
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Plays validation tasks. Results are saved in the run, so nothing is played twice."""
+
+    run: Run
+    workers: Workers
+    tasks: Mapping[str, TrainingTasks]
+    selector_at: Callable[[int], Selector | None]
+
+    def standing(self, category: str, pool: Pool, checkpoint: int) -> Standing:
+        guarantee = self.run.manifest.config.selector.guarantee
+        alone = {p.name: self._play(category, (p,), checkpoint) for p in pool if guarantee}
+        return Standing(self._play(category, pool, checkpoint), alone)
+
+    def _play(self, category: str, pool: Pool, checkpoint: int) -> list[Episode]:
+        contested = len(pool) > 1
+        sources = hashlib.sha256(repr([p.source for p in pool]).encode()).hexdigest()[:12]
+        key = f"{sources}-batch-{checkpoint}" if contested else sources
+        path = self.run.validation_file(category, key)
+        if not path.exists():
+            jobs = [Job(t, pool, derive_seed(t.id)) for t in self.tasks[category].validation]
+            selector = self.selector_at(checkpoint) if contested else None
+            write_episodes(path, self.workers.play(jobs, selector, f"Validating {category}"))
+        return read_episodes(path)

@@ -1,0 +1,85 @@
+"""A worker process: it owns one env, plays the jobs that it is sent, and asks for logits.
+
+Messages are pickles on the standard streams, exchanged only with the parent that started it.
+"""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import IO, Any
+
+import cloudpickle
+
+from copic.episode import Job, play
+from copic.errors import CoPiCError
+from copic.records import Episode
+from copic.selector import Question, Selector
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    # cloudpickle carries a domain that was defined in a script or a notebook.
+    stream.write(cloudpickle.dumps(message))
+    stream.flush()
+
+
+def lost(job: Job, error: str) -> Episode:
+    task = job.task
+    return Episode(id=task.id, category=task.category, seed=job.seed, ending="error", error=error)
+
+
+class _Parent(Selector):
+    """The process that started this one. It holds the selector's model."""
+
+    def __init__(self) -> None:
+        # Take the pipes aside, so that an env that prints or reads cannot garble them.
+        self._input = os.fdopen(os.dup(0), "rb")
+        self.output = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        try:
+            while True:
+                self._inbox.put(pickle.load(self._input))
+        except EOFError:
+            pass
+        except Exception:
+            traceback.print_exc()
+        os._exit(1)  # the parent is gone: do not outlive it, even if the env hangs
+
+    def receive(self) -> Any:
+        return self._inbox.get()
+
+    def logits(self, question: Question) -> list[float]:
+        send(self.output, question)
+        return list(self.receive())
+
+
+def main() -> None:
+    parent = _Parent()
+    sys.path[:], setup = parent.receive()
+    try:
+        domain, config = pickle.loads(setup)
+        env = domain.make_env(config.max_steps)
+    except CoPiCError as error:
+        return send(parent.output, error)
+    except Exception:
+        return send(parent.output, CoPiCError(f"Cannot make the env:\n{traceback.format_exc()}"))
+    send(parent.output, None)
+    with env:
+        while message := parent.receive():
+            job, has_selector = message
+            try:
+                send(
+                    parent.output, play(domain, env, job, parent if has_selector else None, config)
+                )
+            except CoPiCError as error:
+                send(parent.output, error)
+            except Exception:
+                send(parent.output, lost(job, traceback.format_exc()))
+    return None

@@ -1,0 +1,1 @@
+"""The domains that ship with CoPiC. Each needs its own extra."""

@@ -1,0 +1,57 @@
+"""ALFWorld (Shridhar et al., 2021): household tasks as text games."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from types import MappingProxyType
+
+from copic import CoPiCError, Domain, Env, Task
+from copic.domain import Json
+from copic_envs.alfworld.games import find_games
+
+__all__ = ["ALFWorld"]
+
+
+class ALFWorld(Domain):
+    name = "alfworld"
+    bundle = Path(__file__).parent
+    description = (bundle / "description.md").read_text(encoding="utf-8")
+    categories = MappingProxyType(
+        {
+            "pick": "Put an object of one kind in or on a receptacle of the target kind.",
+            "clean": "Clean an object, then put it in or on a receptacle of the target kind.",
+            "heat": "Heat an object, then put it in or on a receptacle of the target kind.",
+            "cool": "Cool an object, then put it in or on a receptacle of the target kind.",
+            "look": "Hold an object while at a desklamp that has been used.",
+            "two": "Put two objects of one kind in or on the same receptacle of the target kind.",
+        }
+    )
+    splits = ("train", "valid_seen", "valid_unseen")
+    test_split = "valid_unseen"
+    max_steps = 50
+
+    def __init__(self, data: str | Path | None = None) -> None:
+        """`data` holds the games. By default it is `ALFWORLD_DATA`, or ALFWorld's usual cache."""
+        self.data = data
+
+    def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
+        _require_engine()
+        return find_games(self.data, split)
+
+    def build_env(self) -> Env:
+        _require_engine()
+        from copic_envs.alfworld.env import ALFWorldEnv
+
+        return ALFWorldEnv()
+
+    def describe(self, task: Json, state: Json) -> str:
+        # Scoring time grows with every token, and a room's inventory would not help to choose.
+        seen = f"Searched {len(state['contents'])} places"
+        return f"{seen}, holding {state['holding']}." if state["holding"] else f"{seen}."
+
+
+def _require_engine() -> None:
+    if find_spec("alfworld") is None:
+        raise CoPiCError(
+            'ALFWorld is not installed. In the CoPiC folder: pip install ".[alfworld]"'
+        )

@@ -1,0 +1,1 @@
+"""Every prompt that CoPiC sends, as Jinja templates."""
