@@ -49,10 +49,10 @@ class SelectorConfig(Section):
 
 
 class PPOConfig(Section):
-    updates: PositiveInt = 4
+    updates: PositiveInt = 3
     epochs: PositiveInt = 2
     minibatch: int = Field(32, ge=2)
-    actor_rate: PositiveFloat = 2e-3
+    actor_rate: PositiveFloat = 3e-3
     critic_rate: PositiveFloat = 1e-3
     gamma: float = Field(1.0, gt=0, le=1)
     gae_lambda: float = Field(0.5, ge=0, le=1)
@@ -65,7 +65,7 @@ class EvolutionConfig(Section):
     rounds: NonNegativeInt = 3
     programs: PositiveInt = 3
     repairs: NonNegativeInt = 2
-    history_episodes: PositiveInt = 32
+    history_episodes: PositiveInt = 24
     history_tokens: int = Field(1_200, ge=200)
     gate: bool = True
     margin: NonNegativeFloat = 1.0
@@ -86,7 +86,7 @@ class Config(Section):
     workers: PositiveInt | None = None
     programs: Path | None = None
     categories: tuple[str, ...] | None = Field(None, min_length=1)
-    episodes: PositiveInt = 32
+    episodes: PositiveInt = 24
     validation_tasks: PositiveInt = 32
     max_steps: PositiveInt | None = None
     stall_limit: PositiveInt = 15

@@ -46,8 +46,8 @@ class ALFWorld(Domain):
 
     def describe(self, task: Json, state: Json) -> str:
         # Scoring time grows with every token, and a room's inventory would not help to choose.
-        seen = f"Searched {len(state['contents'])} places"
-        return f"{seen}, holding {state['holding']}." if state["holding"] else f"{seen}."
+        hands = f"Holding {state['holding']}" if state["holding"] else f"Need {task['object']}"
+        return f"{hands}, searched {len(state['contents'])}"
 
 
 def _require_engine() -> None:

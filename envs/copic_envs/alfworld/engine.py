@@ -155,6 +155,7 @@ def _logic() -> Any:
 
 _parse = lru_cache(maxsize=256)(textgen._parse_and_convert)
 _SHORTCUTS = {
+    "deepcopy": lambda symbols: [*map(copy, symbols)] if type(symbols) is list else copy(symbols),
     "_parse_and_convert": lambda *args, **kwargs: list(map(copy, _parse(*args, **kwargs))),
     "Rule": SimpleNamespace(parse_conjunctive_query=cache(Rule.parse_conjunctive_query)),
     "copy_context": lambda c: (
@@ -165,7 +166,7 @@ _SHORTCUTS = {
 
 @contextmanager
 def _quick_grammar() -> Iterator[None]:
-    """Remember parses and copy contexts shallowly, then leave TextWorld as it was."""
+    """Remember parses and copy shallowly, then leave TextWorld as it was."""
     module = vars(textgen)
     stock = {name: module[name] for name in _SHORTCUTS}
     module.update(_SHORTCUTS)

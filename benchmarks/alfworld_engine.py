@@ -1,0 +1,77 @@
+"""The fast ALFWorld wrapper against the stock engine: the same text, and how much sooner."""
+
+import random
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import typer
+from alfworld.agents.environment.alfred_tw_env import AlfredDemangler
+from alfworld.info import ALFRED_TWL2_PATH
+from textworld.envs.pddl import PddlEnv
+
+from copic_envs.alfworld import ALFWorld
+from copic_envs.alfworld.engine import Engine
+from copic_envs.alfworld.games import Game, read_game
+from copic_envs.alfworld.translation import rules
+
+
+@cache
+def _stock_env() -> Any:
+    return AlfredDemangler(PddlEnv())
+
+
+def stock_transcript(game: Game, commands: list[str]) -> list[tuple[str, bool]]:
+    grammar = Path(ALFRED_TWL2_PATH).read_text().replace("UNKNOWN GOAL.", game.goal)
+    env = _stock_env()
+    with patch.object(sys, "argv", []):  # loading overwrites them
+        env.load({"pddl_domain": rules(), "grammar": grammar, "pddl_problem": game.problem})
+        states = [env.reset()]
+    states += [env.step(command)[0] for command in commands]
+    return [(state.feedback, bool(state["won"])) for state in states]
+
+
+def fast_transcript(game: Game, commands: list[str]) -> list[tuple[str, bool]]:
+    engine = Engine(game)
+    transcript = [(engine.opening, engine.won)]
+    return transcript + [(engine.step(command), engine.won) for command in commands]
+
+
+def random_walk(game: Game, steps: int, seed: int) -> list[str]:
+    """Each verb is as likely as any other. One command in six was valid only earlier, if at all."""
+    engine, rng = Engine(game), random.Random(seed)
+    walk, earlier = [], ["dance"]
+    for _ in range(steps):
+        valid = engine.commands()
+        verb = rng.choice(sorted({command.split()[0] for command in valid}))
+        choices = [command for command in valid if command.startswith(verb)]
+        walk.append(rng.choice(earlier if rng.random() < 1 / 6 else choices))
+        earlier += valid
+        engine.step(walk[-1])
+    return walk
+
+
+def main(split: str = "valid_unseen", games: int = 134, steps: int = 25) -> None:
+    tasks = list(ALFWorld().tasks(split))
+    tasks = random.Random(0).sample(tasks, min(games, len(tasks)))
+    stock = fast = 0.0
+    equal = 0
+    for seed, task in enumerate(tasks):
+        game = read_game(task.data)
+        assert game
+        walk = random_walk(game, steps, seed)  # this also warms the cache
+        start = time.process_time()
+        expected = stock_transcript(game, walk)
+        middle = time.process_time()
+        equal += fast_transcript(game, walk) == expected
+        stock, fast = stock + middle - start, fast + time.process_time() - middle
+    print(f"{equal} of {len(tasks)} transcripts of {steps} commands are equal")
+    print(f"CPU time: {stock:.1f} s stock, {fast:.1f} s fast, {stock / fast:.0f} times faster")
+    raise typer.Exit(equal != len(tasks))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+from chat_server import ChatServer
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+KEY = "sk-test-0123456789abcdef"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-data", action="store_true", help="fail where data is missing")
+
+
+@pytest.fixture(autouse=True)
+def no_hosted_llm(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+
+
+@pytest.fixture
+def server(monkeypatch, no_hosted_llm):
+    with ChatServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def official_games(request):
+    folder = os.environ.get("ALFWORLD_DATA")
+    if not (folder and Path(folder, "json_2.1.1").is_dir()):
+        stop = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+        stop("ALFWORLD_DATA does not hold the official games")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def make_model(tmp_path_factory):
+    """Saves a small random model of some architecture, with SmolLM2's real tokenizer."""
+
+    def make(architecture="llama", **options):
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+        folder = tmp_path_factory.mktemp(architecture)
+        tokenizer = AutoTokenizer.from_pretrained(SMOLLM)
+        shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 3}
+        heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.2}
+        config = AutoConfig.for_model(
+            architecture, vocab_size=len(tokenizer), **(shape | heads | options)
+        )
+        torch.manual_seed(0)
+        AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return str(folder)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_model(make_model):
+    return make_model()

@@ -1,0 +1,124 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from boxes import FIRST, HINTED, LAST, program, reply, write_programs
+from conftest import SMOLLM
+from typer.testing import CliRunner
+
+from copic.cli import app
+from copic.run import Run
+
+BOXES = "boxes:TwoBoxes"
+
+
+def copic(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_train_then_eval(server, tmp_path):
+    server.script(reply(FIRST, LAST, HINTED))
+    trained = copic("train", BOXES, "--out", tmp_path, "--planner", "openai:m")
+    assert trained.exit_code == 0
+    assert "Planner tokens: 480 in 4 calls." in trained.stdout
+
+    result = json.loads(copic("eval", BOXES, "--run", tmp_path, "--json", "--limit", 5).stdout)
+    keys = ("episodes", "successes", "mean_steps", "llm_tokens")
+    assert [result[key] for key in keys] == [5, 5, 1, 0]
+    assert [result["categories"]["gem"][key] for key in keys] == [2, 2, 1, 0]
+
+    table = copic("eval", BOXES, "--run", tmp_path, "--selector", "random", "--category", "gem")
+    assert "boxes, test (random)" in table.stdout
+    assert "12/12" in table.stdout
+    assert len(server.requests) == 4
+
+
+def test_the_manual_planner_stops_and_says_how_to_go_on(tmp_path):
+    stopped = copic("train", BOXES, "--out", tmp_path, "--planner", "manual")
+    assert stopped.exit_code == 3
+    assert str(tmp_path / "replies" / "gem" / "round-0" / "programs.prompt.md") in stopped.stderr
+    assert f"copic train {BOXES} --out {tmp_path} --resume" in stopped.stderr
+
+
+def test_the_llm_as_judge_is_obeyed_and_its_tokens_counted(server, tmp_path):
+    server.script("<think>1 or 2?</think>2")  # the plans are sorted: open blue, open red
+    write_programs(tmp_path, first=FIRST, last=LAST)
+    options = ["--selector", "judge", "--planner", "openai:m", "--max-steps", 1, "--json"]
+    result = json.loads(copic("eval", "boxes:Boxes", "--programs", tmp_path, *options).stdout)
+    assert (result["successes"], result["llm_tokens"]) == (4, 12 * 120)
+    assert "2. open red" in server.prompts[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["chess"], "No domain is registered as 'chess'"),
+        (["nowhere:Domain"], "Cannot import the domain"),
+        (["boxes:FIRST"], "neither a copic.Domain"),
+        ([BOXES], "no bundled programs"),
+        ([BOXES, "--run", ".", "--programs", "."], "not both"),
+        ([BOXES, "--programs", "HERE", "--split", "exam"], "it has train, test, validation"),
+        ([BOXES, "--programs", "HERE", "--category", "[red]\x1b"], "No category '[red]\\x1b'"),
+        ([BOXES, "--programs", "HERE", "--selector", "judge"], "needs a live planner"),
+        ([BOXES, "--programs", "HERE", "--selector", "trained"], "needs a run"),
+        ([BOXES, "--programs", "HERE", "--config", "none.toml"], "Cannot read none.toml"),
+    ],
+)
+def test_bad_input_gives_one_line_and_no_output(arguments, message, tmp_path):
+    write_programs(tmp_path, first=FIRST, last=LAST)
+    failed = copic("eval", *[tmp_path if a == "HERE" else a for a in arguments], "--json")
+    assert (failed.exit_code, failed.stdout, failed.stderr.count("\n")) == (1, "", 1)
+    assert message in failed.stderr
+
+
+def test_a_lone_program_needs_no_torch_and_the_library_prints_nothing(tmp_path):
+    write_programs(tmp_path, only=program('["open red"]'))
+    script = f"""
+import sys, copic
+assert not {{"torch", "copic_envs", "openai"}} & set(sys.modules)
+from boxes import Boxes
+agent = copic.CoPiCAgent(Boxes(), programs={str(tmp_path)!r}, selector={SMOLLM!r})
+assert agent.plan({{}}, {{}}) == ["open red"]
+assert agent.evaluate().successes == 4
+assert "torch" not in sys.modules
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert set(done.stderr.splitlines()) <= {"an env may print"}
+
+
+@pytest.fixture
+def transformers_serve(monkeypatch, no_hosted_llm):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1"]
+    with subprocess.Popen([*command, "--port", str(port)]) as process:
+        try:
+            for _ in range(600):
+                with socket.socket() as probe:
+                    if process.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.2)
+            monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+            yield
+        finally:
+            process.kill()
+
+
+def test_a_real_server_with_a_useless_model_ends_cleanly_and_says_so(transformers_serve, tmp_path):
+    config, out = tmp_path / "small.toml", tmp_path / "run"
+    config.write_text("[planner]\nmax_reply_tokens = 16\n[evolution]\nprograms = 1\nrepairs = 1")
+    options = ["--out", out, "--planner", f"openai:{SMOLLM}", "--config", config]
+    trained = copic("train", "boxes:Boxes", *options)
+    assert trained.exit_code == 0, trained.stderr
+    assert "the planner wrote no program that runs" in trained.stdout
+    usages = Run(out).ledger.usages().values()
+    assert [usage.estimated for usage in usages] == [False, False]
+    assert all(0 < usage.reply_tokens <= 16 for usage in usages)

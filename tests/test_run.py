@@ -1,0 +1,164 @@
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from boxes import FIRST, HINTED, LAST, Boxes, TwoBoxes, reply, write_programs
+from chat_server import completion
+from conftest import KEY
+from filelock import FileLock
+
+import copic.files
+from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError
+from copic.run import Run
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def first_drafts_then_better(request):
+    revising = "# Recent episodes" in request["messages"][0]["content"]
+    return completion(reply(HINTED, FIRST, LAST) if revising else reply(FIRST, LAST, FIRST))
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return CoPiCAgent(Boxes(), programs=write_programs(tmp_path / "given", first=FIRST, last=LAST))
+
+
+@pytest.fixture
+def run(agent, tmp_path):
+    agent.learn(tmp_path / "run")
+    return tmp_path / "run"
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_a_stop_at_any_write_resumes_to_the_same_run(server, tiny_model, tmp_path, monkeypatch):
+    def learn(folder):
+        agent = CoPiCAgent(Boxes(), planner="openai:m", selector=tiny_model)
+        agent.learn(tmp_path / folder, resume=True)
+
+    server.respond = first_drafts_then_better
+    learn("whole")
+    server.requests.clear()
+    rename, stopped_at = Path.replace, set()
+
+    def stop_once_after_each_write(draft, path):
+        rename(draft, path)
+        # The moment between a reply's two files is the one in which it can be lost.
+        moment = path, path.read_bytes()
+        if "usage" not in path.name and "prompt" not in path.name and moment not in stopped_at:
+            stopped_at.add(moment)
+            if len(stopped_at) % 3 == 0 or "reply" in path.name:
+                raise Killed
+
+    monkeypatch.setattr(copic.files.Path, "replace", stop_once_after_each_write)
+    stops = 0
+    while not (Run.exists(tmp_path / "parts") and Run(tmp_path / "parts").progress.finished):
+        try:
+            learn("parts")
+        except Killed:
+            stops += 1
+    assert stops > 10
+    assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
+    assert len(server.requests) == 2
+
+
+def test_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path):
+    server.respond = first_drafts_then_better
+    CoPiCAgent(TwoBoxes(), planner="openai:m").learn(tmp_path / "whole")
+    out, rng = tmp_path / "killed", random.Random(0)
+    command = [Path(sys.executable).with_name("copic"), "train", "boxes:TwoBoxes", "--resume"]
+    command += ["--planner", "openai:m", "--out", out]
+    for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+        process = psutil.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.DEVNULL)
+        while process.poll() is None and not (workers := process.children()):
+            time.sleep(0.01)
+        time.sleep(rng.uniform(0.3, 1.2))
+        if process.poll() is None:
+            os.kill(process.pid, how)
+        process.wait()
+        _, alive = psutil.wait_procs(workers, timeout=10)
+        assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    subprocess.run(command, cwd=Path(__file__).parent, check=True, capture_output=True)
+    assert contents(out) == contents(tmp_path / "whole")
+    assert not any(KEY.encode() in content for content in contents(out).values())
+
+
+def test_manual_prompts_come_for_all_categories_at_once(tmp_path):
+    out, config = tmp_path / "a földer with spaces", Config(evolution={"programs": 1})
+    for source in (FIRST, HINTED):
+        with pytest.raises(AwaitingReplies) as pause:
+            CoPiCAgent(TwoBoxes(), planner="manual", config=config).learn(out, resume=True)
+        assert len(pause.value.files) == 2
+        for path in pause.value.files.values():
+            path.write_text(reply(source), encoding="utf-8-sig", newline="\r\n")
+    assert CoPiCAgent(TwoBoxes()).learn(out, resume=True).evaluate().mean_steps == 1
+
+
+def test_nothing_is_ever_overwritten(agent, run, tmp_path):
+    before = contents(tmp_path)
+    with pytest.raises(CoPiCError, match="already holds a run"):
+        agent.learn(run)
+    for resume in (False, True):
+        for taken in (tmp_path / "given", tmp_path / "given" / "first.py"):
+            with pytest.raises(CoPiCError, match="exists and is not a run"):
+                agent.learn(taken, resume=resume)
+    with pytest.raises(CoPiCError, match="started with seed = 0, not 1"):
+        CoPiCAgent(Boxes(), seed=1).learn(run, resume=True)
+    with FileLock(run / ".lock"), pytest.raises(CoPiCError, match="Another training"):
+        agent.learn(run, resume=True)
+    agent.learn(run, resume=True)
+    assert contents(tmp_path) == before
+
+
+def test_bad_input_leaves_no_folder_behind(tmp_path):
+    with pytest.raises(CoPiCError, match="not a folder of programs"):
+        CoPiCAgent(Boxes(), programs=tmp_path / "missing").learn(tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_loaded_run_plays_like_the_agent_that_trained_it(agent, run):
+    assert CoPiCAgent.load(run, Boxes()).evaluate() == agent.evaluate()
+
+
+def test_a_strangers_run_cannot_name_code_or_files_outside_it(run, tmp_path, monkeypatch):
+    with pytest.raises(CoPiCError, match="not registered"):
+        CoPiCAgent.load(run)
+    (tmp_path / "planted.py").write_text("raise SystemExit('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    edit(run / "run.json", domain="planted:Domain", registered=True)
+    with pytest.raises(CoPiCError, match="No domain is registered as 'planted:Domain'"):
+        CoPiCAgent.load(run)
+    edit(run / "run.json", domain="boxes")
+    edit(run / "progress.json", categories={"coin": {"pool": ["../../../planted"]}})
+    with pytest.raises(CoPiCError, match=r"progress\.json is damaged"):
+        CoPiCAgent.load(run, Boxes())
+
+
+def test_a_newer_damaged_or_foreign_run_is_a_clear_error(run, tmp_path):
+    with pytest.raises(CoPiCError, match="not a run folder"):
+        CoPiCAgent.load(tmp_path)
+    with pytest.raises(CoPiCError, match="a run of boxes, not of alfworld"):
+        CoPiCAgent.load(run, "alfworld")
+    (run / "programs" / "coin" / "round0-first.py").unlink()
+    with pytest.raises(CoPiCError, match=r"Cannot read .*round0-first\.py"):
+        CoPiCAgent.load(run, Boxes())
+    edit(run / "run.json", format=99, novelty=True)
+    with pytest.raises(CoPiCError, match=r"has format 99.*Upgrade"):
+        CoPiCAgent.load(run, Boxes())

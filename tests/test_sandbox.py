@@ -1,0 +1,152 @@
+import textwrap
+from contextlib import nullcontext
+
+import pytest
+from boxes import program
+
+from copic.config import SandboxConfig
+from copic.records import Fault, Program
+from copic.sandbox import MODULES, Sandbox
+from copic.sandbox.build import load_guest
+
+
+def sandbox(source):
+    return Sandbox(Program(name="p", source=source), SandboxConfig())
+
+
+def run(source, seed=0):
+    with sandbox(source) as box:
+        return box.plan({"text": "café ☕"}, {"n": 3}, seed)
+
+
+def body(code):
+    """The code becomes lines 2 and on of plan()."""
+    return "def plan(task, state):\n" + textwrap.indent(code, "    ") + "\n"
+
+
+def test_the_guest_imports_nothing_from_the_host():
+    engine, component = load_guest()
+    assert not component.type.imports(engine)
+
+
+def test_values_go_in_and_actions_come_out():
+    assert run(program('[task["text"], " go " * state["n"]]')) == ("café ☕", "go  go  go")
+    assert run(program("[]")) == ()
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_each_promised_module_imports(module):
+    assert run(f"import {module}\n" + program(f"[{module}.__name__]")) == (module,)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print('noise'); out = 1",
+        "import re; out = re.findall('\\d+', 'a 12')",
+        "import re; out = re.sub(r'(a)', r'\\1\\1', 'banana')",
+        "from collections import Counter; out = Counter('abb').most_common(1)",
+        "from collections import namedtuple; out = namedtuple('P', 'x y')(1, 2)._asdict()",
+        "from collections.abc import Mapping; out = isinstance(state, Mapping)",
+        "import dataclasses\n@dataclasses.dataclass(order=True, frozen=True)\nclass P:\n  x: int\n"
+        "out = dataclasses.asdict(max(P(1), P(2)))",
+        "import typing\nclass P(typing.NamedTuple):\n  x: 'list[int]'\nout = P([1])",
+        "import enum; out = enum.Enum('E', 'a b').b.value",
+        "import functools; out = functools.lru_cache(None)(abs)(-2)",
+        "import functools; out = functools.singledispatch(abs)(-2)",
+        "import statistics; out = statistics.stdev([1, 2, 4]), statistics.mean([1, 2])",
+        "import random; out = random.Random(5).sample(range(99), 3)",
+        "import string; out = string.Template('$a').substitute(a=1)",
+        "import copy, json; out = json.dumps(copy.deepcopy(state), indent=0).split()",
+        "out = 'é'.encode('latin-1'), 'a'.encode('ascii'), '\\N{BULLET}', 2**100",
+        "out = eval('1 + 1')",
+        "match state:\n  case {'n': n}: out = [*(i for i in range(n))]",
+    ],
+)
+def test_ordinary_python_behaves_as_it_does_outside(code):
+    source = body(f"{code}\nreturn [repr(out)]")
+    namespace = {"__name__": __name__}
+    with pytest.warns((DeprecationWarning, SyntaxWarning)) if "\\d" in code else nullcontext():
+        exec(source, namespace)
+    assert list(run(source)) == namespace["plan"]({}, {"n": 3})
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "line"),
+    [
+        ("x = 1\nreturn [state['nope']]", "KeyError: 'nope'", 3),
+        ("x = 1\nreturn [x +]", "SyntaxError", 3),
+        ("x = 1\n  y = 2", "IndentationError", 3),
+        ("x = 1\nimport os", "'os' is not available", 3),
+        ("import time", "'time' is not available", 2),
+        ("import numpy", "'numpy' is not available", 2),
+        ("open('notes.txt')", "open() is not available", 2),
+        ("raise SystemExit", "SystemExit", 2),
+        ("return plan(task, state)", "RecursionError", 2),
+        ("x = 1\nwhile True: pass", "ran out of fuel", 3),
+        ("x = 1\nwhile True: print('flood')", "ran out of fuel", 3),
+        ("import re\nx = 1\nre.match('(a+)+$', 'a' * 60 + 'b')\nx = 2", "ran out of fuel", 4),
+        ("x = 1\nx = bytearray(10**9)", "MemoryError", 3),
+        ("return 'go north'", "list of strings, not str", None),
+        ("return None", "list of strings, not NoneType", None),
+        ("return ['go', 1]", "list of strings, not of int", None),
+        ("return ['go'] * 33", "more than 32 actions", None),
+        ("return ['g' * 1001]", "longer than 1000 characters", None),
+        ("return ['go\\nnorth']", "one line of text", None),
+        ("return ['  ']", "not empty", None),
+        ("return ['\\ud800']", "not valid text", None),
+    ],
+)
+def test_a_bad_program_abstains_with_its_error_and_line(code, message, line):
+    fault = run(body(code))
+    assert isinstance(fault, Fault)
+    assert message in fault.message
+    assert fault.line == line
+
+
+def test_a_program_needs_a_plan_function_and_a_bounded_size():
+    assert "no function plan" in run("x = 1").message
+    assert "longer than 64000 bytes" in run(program("[]") + "#" * 64_000).message
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "os.stat(PATH)",
+        "os.listdir('.')",
+        "os.open(PATH + '.new', os.O_CREAT | os.O_WRONLY)",
+        "os.environ['COPIC_TEST_SECRET']",
+        "os.system('true')",
+        "os.sys.modules['time'].time()",
+    ],
+)
+def test_going_round_the_import_guard_reaches_nothing(attempt, tmp_path, monkeypatch):
+    monkeypatch.setenv("COPIC_TEST_SECRET", "secret")
+    path = tmp_path / "file"
+    path.touch()
+    code = f"import random; os = random._os; PATH = {str(path)!r}\nreturn [repr({attempt})]"
+    fault = run(body(code))
+    assert isinstance(fault, Fault)
+    assert fault.line == 3
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_sandbox_works_again_after_a_trap():
+    with sandbox(body("while state['loop']: pass\nreturn ['ok']")) as box:
+        assert isinstance(box.plan({}, {"loop": True}, 0), Fault)
+        assert box.plan({}, {"loop": False}, 0) == ("ok",)
+
+
+def test_globals_do_not_outlive_a_call_and_modules_do_not_outlive_a_sandbox():
+    source = "import math\ncalls = []\n" + body(
+        "calls.append(1)\nmath.n = getattr(math, 'n', 0) + 1\nreturn [f'{len(calls)} {math.n}']"
+    )
+    with sandbox(source) as box:
+        assert [box.plan({}, {}, 0) for _ in range(2)] == [("1 1",), ("1 2",)]
+    assert run(source) == ("1 1",)
+
+
+@pytest.mark.parametrize("draw", ["random.random()", "random.Random().random()"])
+def test_randomness_follows_the_seed(draw):
+    source = "import random\n" + program(f"[str({draw})]")
+    assert run(source, 1) == run(source, 1) != run(source, 2)
