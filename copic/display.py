@@ -34,7 +34,7 @@ def result_table(result: Result) -> Group:
     table.add_section()
     table.add_row("all", *_cells(result), style="bold")
     heading = f"{result.domain}, {result.split} ({'; '.join((result.selector, *result.caveats))})"
-    notes = [f"LLM tokens: {result.llm_tokens:,}. A lost episode counts as the step limit."]
+    notes = [f"LLM tokens: {result.llm_tokens:,}."]
     for name, score in result.categories.items():
         facts = [f"{metric} {value:.4g}" for metric, value in score.metrics.items()]
         if score.successes < score.episodes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from copic.config import Config
 from copic.domain import Domain, Json
@@ -42,7 +43,8 @@ class Drafting:
     ) -> list[Draft]:
         """Every version of each of `count` programs. At most one for each slot has no problem."""
         sources = self._ask(call, template, count=count, **values)[-count:]
-        drafts, waiting = [], {}
+        drafts = []
+        waiting: dict[Path, Path] = {}
         for slot, source in enumerate(sources + [""] * (count - len(sources))):
             try:
                 drafts += self._repaired(call, slot, source, situations)

@@ -11,7 +11,17 @@ import gymnasium as gym
 
 from copic.config import Config
 from copic.domain import Domain, Json, Observation, Task
-from copic.records import Candidate, Decision, Episode, Fault, Pool, Step, derive_seed
+from copic.records import (
+    ABSTAINED,
+    STALLED,
+    Candidate,
+    Decision,
+    Episode,
+    Fault,
+    Pool,
+    Step,
+    derive_seed,
+)
 from copic.sandbox import Sandbox
 from copic.selector import Selector, ask
 
@@ -87,7 +97,7 @@ def play(
             state = game.observation["state"]
             decision = decide(domain, sandboxes, selector, game.task, state, seed, job.temperature)
             if decision.choice is None:
-                game.ending = "every program abstained"
+                game.ending = ABSTAINED
             else:
                 steps = game.run(decision.candidates[decision.choice].plan)
                 decision = decision.model_copy(update={"steps": steps})
@@ -143,7 +153,7 @@ class _Game:
         if terminated or truncated:
             self.ending = info.get("ending") or ("success" if self.success else "game over")
         elif self._stalled >= self._stall_limit:
-            self.ending = "no progress"
+            self.ending = STALLED
         rejected = str(info["rejected"]) if info["rejected"] else None
         return Step(action=action, text=self.observation["text"], reward=reward, rejected=rejected)
 

@@ -42,7 +42,7 @@ class Evolution:
                 "init",
                 self.run.manifest.config.evolution.programs,
                 situations,
-                tasks=[task for task, _ in situations[:_SAMPLE_TASKS]],
+                tasks=list({str(task): task for task, _ in situations}.values())[:_SAMPLE_TASKS],
                 state=situations[0][1],
             )
         except NoReply as error:

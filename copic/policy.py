@@ -59,7 +59,7 @@ class Policy:
         if chosen in (None, TRAINED):
             config = Config.layered(config.chosen(), {"selector": {"name": trained.name}})
             checkpoint = run.checkpoint(progress.best) if progress.best else None
-        caveats = () if progress.finished else ("training is not finished",)
+        caveats: tuple[str, ...] = () if progress.finished else ("training is not finished",)
         if any(usage.replayed for usage in run.ledger.usages().values()):
             caveats += ("trained on replayed replies",)
         return cls(domain, config, pools, checkpoint, caveats)

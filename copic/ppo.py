@@ -54,7 +54,7 @@ class Rollout(Selector):
     @torch.no_grad()
     def logits(self, question: Question) -> list[float]:
         if question not in self._scored:
-            activations = self._selector.encode(question)
+            activations = self._selector.recall(question)
             logits, values = self._selector([activations])
             self._scored[question] = activations, logits[0], values.item()
         return list(self._scored[question][1].tolist())
@@ -88,7 +88,7 @@ class SelectorPolicy(BasePolicy):
         self._temperature = config.selector.temperature
         lora = [weight for weight in selector.actor.parameters() if weight.requires_grad]
         self.optimizer = torch.optim.Adam(
-            [{"params": lora}, {"params": selector.critic.parameters()}], eps=1e-5
+            [{"params": lora}, {"params": list(selector.critic.parameters())}], eps=1e-5
         )
 
     def evaluate_actions(self, handles: Tensor, choices: Tensor) -> tuple[Tensor, Tensor, Tensor]:

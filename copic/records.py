@@ -61,6 +61,10 @@ class Decision(Record):
     steps: tuple[Step, ...] = ()
 
 
+# How an episode ends when the game itself would have gone on.
+ABSTAINED, STALLED, ERROR = "every program abstained", "no progress", "error"
+
+
 class Episode(Record):
     id: str
     category: str
@@ -73,6 +77,10 @@ class Episode(Record):
     error: str | None = None  # the env or its worker broke; the episode counts as lost
     metrics: dict[str, float] = {}
     decisions: tuple[Decision, ...] = ()
+
+    @property
+    def given_up(self) -> bool:
+        return self.ending in (ABSTAINED, STALLED, ERROR)
 
 
 def derive_seed(*parts: object) -> int:

@@ -13,7 +13,7 @@ class Score(Record):
     episodes: int
     successes: int
     success_interval: tuple[float, float]  # Wilson, 95%
-    mean_steps: float  # a lost episode counts as the step limit, so giving up never looks quick
+    mean_steps: float  # an episode given up counts as the step limit, so that it never looks quick
     mean_reward: float
     llm_tokens: int
     errors: int  # episodes in which the env or a worker broke; they count as lost
@@ -34,7 +34,7 @@ class Score(Record):
             episodes=len(episodes),
             successes=successes,
             success_interval=wilson_interval(successes, len(episodes)),
-            mean_steps=fmean(e.steps if e.success else max_steps for e in episodes),
+            mean_steps=fmean(max_steps if e.given_up else e.steps for e in episodes),
             mean_reward=fmean(episode.reward for episode in episodes),
             llm_tokens=llm_tokens,
             errors=sum(episode.error is not None for episode in episodes),

@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from copic.domain import Domain, Json
@@ -166,7 +167,7 @@ def _overall(standings: Mapping[str, Standing]) -> tuple[tuple[float, ...], ...]
 
 def _for_each(categories: Iterable[str], work: Callable[[str], None]) -> None:
     """Pause for the manual planner only once every category has written its prompts."""
-    waiting = {}
+    waiting: dict[Path, Path] = {}
     for category in categories:
         try:
             work(category)

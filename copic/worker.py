@@ -15,7 +15,7 @@ import cloudpickle
 
 from copic.episode import Job, play
 from copic.errors import CoPiCError
-from copic.records import Episode
+from copic.records import ERROR, Episode
 from copic.selector import Question, Selector
 
 
@@ -27,7 +27,7 @@ def send(stream: IO[bytes], message: object) -> None:
 
 def lost(job: Job, error: str) -> Episode:
     task = job.task
-    return Episode(id=task.id, category=task.category, seed=job.seed, ending="error", error=error)
+    return Episode(id=task.id, category=task.category, seed=job.seed, ending=ERROR, error=error)
 
 
 class _Parent(Selector):

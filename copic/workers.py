@@ -11,6 +11,7 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -52,7 +53,11 @@ class Workers:
             ) from error
         load_guest()  # built here, once, where the user can be told about the wait
         count = config.workers or default_workers()
-        self._workers = [_Worker(setup, config.episode_timeout) for _ in range(count)]
+        # The workers' temporary files go here, so that those of a killed one are removed too.
+        self._scratch = tempfile.TemporaryDirectory(prefix="copic-", ignore_cleanup_errors=True)
+        self._workers = [
+            _Worker(setup, config.episode_timeout, self._scratch.name) for _ in range(count)
+        ]
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -69,6 +74,7 @@ class Workers:
         self._threads.shutdown()
         for worker in self._workers:
             worker.stop()
+        self._scratch.cleanup()
 
     def play(self, jobs: Sequence[Job], selector: Selector | None, title: str) -> list[Episode]:
         """One episode for each job, in order. An env that breaks loses that episode alone."""
@@ -94,7 +100,8 @@ class Workers:
 
 
 class _Worker:
-    def __init__(self, setup: bytes, timeout: float) -> None:
+    def __init__(self, setup: bytes, timeout: float, scratch: str) -> None:
+        self._scratch = scratch
         self._setup = setup
         self._timeout = timeout
         self._process: subprocess.Popen[bytes] | None = None
@@ -139,7 +146,11 @@ class _Worker:
         # In a session of its own, so that Ctrl-C reaches this process alone.
         command = [sys.executable, "-P", "-c", "from copic.worker import main; main()"]
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"TMPDIR": self._scratch},
+            start_new_session=True,
         )
         self._exchange((sys.path, self._setup), patience=60)
 

@@ -9,13 +9,9 @@ from copic.validation import Standing, improves, mean_merit
 
 def episodes(*steps):
     """None is a loss."""
-    return [
-        Episode(
-            id=str(n), category="c", seed=0, ending="", success=s is not None, steps=s or 1,
-            reward=(s is not None) - (s or 1) / 50,
-        )
-        for n, s in enumerate(steps)
-    ]  # fmt: skip
+    lost = Episode(id="", category="c", seed=0, ending="no progress", steps=1, reward=-0.02)
+    won = {"ending": "success", "success": True}
+    return [lost.model_copy(update=won | {"steps": s, "reward": 1 - s / 50}) if s else lost for s in steps]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +48,7 @@ def test_evolution_cannot_regress(new, old, margin):
     assert not new.beats(new, margin)
 
 
-def test_a_lost_episode_counts_as_the_step_limit():
+def test_an_episode_given_up_counts_as_the_step_limit():
     assert Score.of(episodes(10, None), max_steps=50).mean_steps == 30
 
 

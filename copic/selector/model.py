@@ -52,12 +52,15 @@ class LMSelector(nn.Module, Selector):
         self._lock = threading.Lock()
         self._remembered: OrderedDict[Question, Activations] = OrderedDict()
         self._remembered_bytes = 0
+        self._answers: dict[Question, list[float]] | None = None
 
     @torch.no_grad()
     def logits(self, question: Question) -> list[float]:
         """Each plan's summed log-probability, divided by its number of words."""
-        logits, _ = self([self._recall(question)])
-        return list(logits[0].tolist())
+        answers = {} if self._answers is None else self._answers
+        if question not in answers:
+            answers[question] = self([self.recall(question)])[0][0].tolist()
+        return answers[question]
 
     def tokenize(self, question: Question) -> tuple[list[int], list[list[int]]]:
         """The prompt's tokens and each plan's. Only the situation is ever cut, from its start."""
@@ -122,12 +125,14 @@ class LMSelector(nn.Module, Selector):
 
     @contextmanager
     def shared_by(self, workers: int) -> Iterator[None]:
-        """Split the cores among the threads that will score at the same time."""
+        """Split the cores among the threads. The weights hold still, so answers can be reused."""
         threads = torch.get_num_threads()
         torch.set_num_threads(max(1, threads // workers))
+        self._answers = {}
         try:
             yield
         finally:
+            self._answers = None
             torch.set_num_threads(threads)
 
     def save(self, folder: Path) -> None:
@@ -153,8 +158,8 @@ class LMSelector(nn.Module, Selector):
         rotary = self.actor.get_base_model().model.rotary_emb(hidden, positions)
         return {"attention_mask": visible[:, None], "position_embeddings": rotary}
 
-    def _recall(self, question: Question) -> Activations:
-        """Validation meets the same decisions again with every checkpoint and every pool."""
+    def recall(self, question: Question) -> Activations:
+        """As `encode`, but remembered: validation meets the same decisions over and over."""
         with self._lock:
             if question in self._remembered:
                 self._remembered.move_to_end(question)
