@@ -1,17 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+DEMO := runs/demo
 
-.PHONY: install test
+.PHONY: demo install test
 
-install: .venv/installed
+# An interrupted demo is resumed. Delete runs/demo to start again.
+demo: .venv/.demo
+	$(BIN)/copic train nethack --config examples/demo.toml --out $(DEMO) --resume
+	$(BIN)/copic eval nethack --run $(DEMO) --limit 20
+	@echo "The same with your own LLM, once OPENAI_API_KEY is set:"
+	@echo "  $(BIN)/copic train nethack --config examples/demo.toml --planner openai:gpt-4o-mini --out runs/mine"
 
-test: .venv/installed
+install: .venv/.everything
+
+test: .venv/.everything
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/pytest
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[alfworld,dev]"
+
+.venv/.demo: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[nethack]"
 	touch $@
+
+.venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[alfworld,nethack,dev]"
+	touch $@ .venv/.demo

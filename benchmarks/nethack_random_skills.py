@@ -60,7 +60,9 @@ def main(episodes: int = 1000) -> None:
         left = len(list(Path(scratch).iterdir()))
     print(f"{len(tasks)} episodes: " + ", ".join(f"{n:,} {name}" for name, n in totals.items()))
     print(f"slowest skill: {slowest:.2f} s; temporary files left: {left}")
-    print(f"memory: {memory[len(memory) // 10]:.0f} MB after a tenth, {memory[-1]:.0f} MB at the end")
+    print(
+        f"memory: {memory[len(memory) // 10]:.0f} MB after a tenth, {memory[-1]:.0f} MB at the end"
+    )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Take up a stopped run.")] = False,
 ) -> None:
     """Generate programs, train the selector, and evolve the programs."""
-    with _reporting():
+    with _reporting(domain):
         from_file = Config.load(config) if config else Config()
         settings = Config.layered(from_file.chosen(), {"categories": category, "preset": preset})
         agent = CoPiCAgent(
@@ -98,7 +98,7 @@ def evaluate(
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Play held-out tasks with a run, with your programs, or with the bundled ones."""
-    with _reporting():
+    with _reporting(domain):
         if run and programs:
             raise CoPiCError("Give --run or --programs, not both.")
         if planner and selector != "judge":
@@ -122,9 +122,10 @@ def evaluate(
 
 
 @contextmanager
-def _reporting() -> Iterator[None]:
+def _reporting(domain: str) -> Iterator[None]:
     """Send logs, errors and whatever a domain prints to standard error."""
-    sys.path.append(str(Path.cwd()))  # for module:attribute
+    if ":" in domain:  # not otherwise: the directory may be a stranger's run
+        sys.path.append(str(Path.cwd()))
     logger, handler = logging.getLogger("copic"), LogToTerminal()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

@@ -1,6 +1,7 @@
 """A category's programs: the first drafts, and each round of rewriting from history."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,7 +30,9 @@ class Evolution:
 
     def adopt(self, category: str, pool: Pool) -> None:
         """Start from the user's programs, as they are."""
-        given = [Program(name=f"round0-{p.name}", source=p.source) for p in pool]
+        given = [
+            Program(name=re.sub(r"[\\:]", "_", f"round0-{p.name}"), source=p.source) for p in pool
+        ]
         self._start(category, [Draft(p, slot, None) for slot, p in enumerate(given)], "given")
 
     def generate(self, category: str, openings: Sequence[Episode]) -> None:

@@ -140,11 +140,11 @@ class Run:
     def save_program(self, category: str, program: Program) -> None:
         write_atomically(self._program_file(category, program.name), program.source)
 
+    def program(self, category: str, name: str) -> Program:
+        return Program(name=name, source=read_text(self._program_file(category, name)))
+
     def pool(self, category: str) -> Pool:
-        return tuple(
-            Program(name=name, source=read_text(self._program_file(category, name)))
-            for name in self.progress.categories[category].pool
-        )
+        return tuple(self.program(category, n) for n in self.progress.categories[category].pool)
 
     def checkpoint(self, batch: int) -> Path:
         return self.folder / "selector" / f"batch-{batch}"

@@ -34,6 +34,8 @@ def for_resuming(domain: Domain, chosen: Config, run: Run) -> Config:
     """The run's own settings. Asking for others is an error, not something to ignore."""
     check_domain(domain, run)
     saved, asked = run.manifest.config, for_domain(domain, chosen).flat()
+    if saved.programs and not saved.planner.name and chosen.planner.name:
+        raise CoPiCError(f"{run.folder} was started without a planner. Train into a new folder.")
     changes: dict[str, Any] = {}
     for key in _keys(chosen.chosen()):
         if key.startswith(_MOVABLE):

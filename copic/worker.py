@@ -6,7 +6,6 @@ Messages are pickles on the standard streams, exchanged only with the parent tha
 import os
 import pickle
 import queue
-import sys
 import threading
 import traceback
 from typing import IO, Any
@@ -62,9 +61,8 @@ class _Parent(Selector):
 
 def main() -> None:
     parent = _Parent()
-    sys.path[:], setup = parent.receive()
     try:
-        domain, config = pickle.loads(setup)
+        domain, config = pickle.loads(parent.receive())
         env = domain.make_env(config.max_steps)
     except CoPiCError as error:
         return send(parent.output, error)

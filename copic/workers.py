@@ -118,6 +118,9 @@ class _Worker:
             episode: Episode = answer
         except ChildProcessError as error:
             episode = lost(job, str(error))
+        except Exception:
+            self.interrupt()  # it may be halfway through an episode, and the batch is over
+            raise
         self._busy = False
         if episode.error:
             self.stop()  # its env may be in any state
@@ -149,10 +152,10 @@ class _Worker:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"TMPDIR": self._scratch},
+            env=os.environ | {"TMPDIR": self._scratch, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
         )
-        self._exchange((sys.path, self._setup), patience=60)
+        self._exchange(self._setup, patience=60)
 
     def _exchange(self, message: object, patience: float = 0) -> Any:
         process = self._process

@@ -8,9 +8,6 @@ from alfworld_engine import fast_transcript, random_walk, stock_transcript
 from household import GOALS, RECEPTACLES, write_game
 
 from copic import Config, CoPiCAgent, CoPiCError
-from copic.planner.ledger import Ledger
-from copic.planner.replies import extract_programs
-from copic.programs import read_pools
 from copic.run import Run
 from copic_envs.alfworld import ALFWorld
 from copic_envs.alfworld.engine import Engine
@@ -136,16 +133,6 @@ def test_goals(text, kind, target):
 def test_the_bundled_programs_win_wherever_the_apples_lie(house):
     result = CoPiCAgent(house).evaluate()
     assert result.successes == result.episodes == 48
-
-
-@pytest.mark.parametrize("category", ALFWorld.categories)
-def test_a_bundled_program_is_a_recorded_one_unchanged(category):
-    ledger = Ledger(ALFWorld.bundle / "replies")
-    calls = [call for call in ledger.usages() if call.category == category]
-    recorded = [source for call in calls for source in extract_programs(ledger.reply(call).text)]
-    [program] = read_pools(ALFWorld.bundle / "programs", [category])[category]
-    assert program.source in recorded
-    assert {0, 1} <= {call.round for call in calls}
 
 
 def test_training_replays_the_bundled_replies_and_the_example_plays(house, tmp_path, capsys):

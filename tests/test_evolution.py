@@ -1,10 +1,12 @@
 """Whole trainings, with a real server as the planner."""
 
 import pytest
+import torch
 from boxes import BROKEN, FIRST, HINTED, LAST, STUBBORN, Boxes, program, reply, write_programs
 from chat_server import completion
 
 from copic import Config, CoPiCAgent, CoPiCError
+from copic.ppo import SelectorPPO
 from copic.prompts import estimate_tokens
 from copic.run import Run
 
@@ -30,7 +32,8 @@ def verdicts(progress):
 
 
 def test_a_better_revision_is_kept_and_a_worse_one_turned_down(train):
-    agent, progress = train(reply(FIRST, LAST), reply(HINTED, STUBBORN), evolution={"programs": 2})
+    revisions = reply(HINTED, program('["wait"]'))
+    agent, progress = train(reply(FIRST, LAST), revisions, evolution={"programs": 2})
     assert progress.pool == ["round1-1", "round0-2"]
     assert not verdicts(progress)["round1-2"]
     assert progress.revisions[-1].parent == "round0-2"
@@ -105,9 +108,16 @@ def test_a_replay_gives_the_same_programs_and_stops_where_the_recording_ends(tra
     assert [usage.prompt_differs for usage in again.ledger.usages().values()] == [False, False]
 
 
-def test_the_best_checkpoint_is_kept_when_training_goes_astray(tiny_model, tmp_path):
+def test_the_best_checkpoint_is_kept_when_training_goes_astray(tiny_model, tmp_path, monkeypatch):
+    def wander(ppo, transitions, remaining, seed):
+        generator = torch.Generator().manual_seed(seed)
+        for weight in ppo.policy.optimizer.param_groups[0]["params"]:
+            weight.data.copy_(torch.randn(weight.shape, generator=generator))
+        return {}
+
+    monkeypatch.setattr(SelectorPPO, "update", wander)
     programs = write_programs(tmp_path / "given", first=FIRST, last=LAST)
-    config = Config(ppo={"actor_rate": 1.0, "updates": 1}, evolution={"rounds": 5}, episodes=12)
+    config = Config(ppo={"updates": 1}, evolution={"rounds": 3}, episodes=12)
     CoPiCAgent(Boxes(), programs=programs, selector=tiny_model, config=config).learn(tmp_path / "r")
     run = Run(tmp_path / "r")
     rounds = [entry for entry in run.metrics() if entry["kind"] == "validation"]

@@ -68,6 +68,7 @@ def test_passing_failures_are_retried(server, status):
         (refusal(429, "quota"), "429. The rate limit"),
         (refusal(500, "on fire"), "500.*on fire"),
         (refusal(400, "too long"), "400.*too long"),
+        (completion([{"type": "text"}]), "no text"),
         ((200, {"choices": []}), "no completion"),
         ((200, "<html>Welcome</html>"), "no completion"),
     ],

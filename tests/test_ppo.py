@@ -79,18 +79,19 @@ def test_an_update_moves_the_last_blocks_lora_and_the_critic_alone(config):
     moved = {name for name, w in selector.named_parameters() if not torch.equal(w, before[name])}
     assert moved == {n for n in before if n.startswith("critic") or "lora" in n}
     assert all("layers.2." in name for name in moved if "lora" in name)
-    assert [group["lr"] for group in ppo.policy.optimizer.param_groups] == [1e-3, 5e-4]
+    assert [group["lr"] for group in ppo.policy.optimizer.param_groups] == [1.5e-3, 5e-4]
     assert (np.random.get_state()[1] == global_state).all()
 
 
 def test_the_real_model_learns_to_follow_the_hint(tmp_path):
     """No program reads the hint, so each takes two steps on average. Choosing well takes one."""
     programs = write_programs(tmp_path / "programs", first=FIRST, middle=MIDDLE, last=LAST)
-    config = Config(episodes=160, ppo={"updates": 5, "minibatch": 16}, evolution={"rounds": 0})
+    ppo = {"updates": 8, "minibatch": 16, "epochs": 4, "actor_rate": 0.01, "target_kl": 0.2}
+    config = Config(episodes=256, ppo=ppo, evolution={"rounds": 0})
     CoPiCAgent(Boxes(), programs=programs, selector=SMOLLM, config=config).learn(tmp_path / "run")
 
     batches = [entry for entry in Run(tmp_path / "run").metrics() if entry["kind"] == "batch"]
-    assert batches[0]["mean_steps"] > 1.5 > batches[-1]["mean_steps"]
+    assert batches[0]["mean_steps"] > 1.7 > batches[-1]["mean_steps"]
     agent = CoPiCAgent.load(tmp_path / "run", Boxes())
     result = agent.evaluate()
     assert (result.mean_steps, result.selector) == (1, f"{SMOLLM}, trained")

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from filelock import FileLock
 
 import copic.files
 from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError
-from copic.run import Run
+from copic.run import Run, read_episodes
 
 
 def contents(folder):
@@ -121,6 +122,8 @@ def test_nothing_is_ever_overwritten(agent, run, tmp_path):
                 agent.learn(taken, resume=resume)
     with pytest.raises(CoPiCError, match="started with seed = 0, not 1"):
         CoPiCAgent(Boxes(), seed=1).learn(run, resume=True)
+    with pytest.raises(CoPiCError, match="started without a planner"):
+        CoPiCAgent(Boxes(), planner="manual").learn(run, resume=True)
     with FileLock(run / ".lock"), pytest.raises(CoPiCError, match="Another training"):
         agent.learn(run, resume=True)
     agent.learn(run, resume=True)
@@ -135,6 +138,17 @@ def test_bad_input_leaves_no_folder_behind(tmp_path):
 
 def test_a_loaded_run_plays_like_the_agent_that_trained_it(agent, run):
     assert CoPiCAgent.load(run, Boxes()).evaluate() == agent.evaluate()
+
+
+def test_a_run_of_the_first_format_opens_whole(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "runs" / "format-1", tmp_path / "run")
+    run = Run(folder)
+    assert [program.source for program in run.pool("coin")] == [HINTED]
+    assert [entry["kind"] for entry in run.metrics()] == ["batch"] + ["validation"] * 3
+    assert read_episodes(run.batch_file(1))[0].decisions[0].steps[0].action == "open red"
+    assert [call.round for call in run.ledger.usages()] == [0, 1]
+    assert CoPiCAgent.load(folder, Boxes()).evaluate().mean_steps == 1
+    CoPiCAgent(Boxes()).learn(folder, resume=True)
 
 
 def test_a_strangers_run_cannot_name_code_or_files_outside_it(run, tmp_path, monkeypatch):

@@ -11,7 +11,10 @@ def episodes(*steps):
     """None is a loss."""
     lost = Episode(id="", category="c", seed=0, ending="no progress", steps=1, reward=-0.02)
     won = {"ending": "success", "success": True}
-    return [lost.model_copy(update=won | {"steps": s, "reward": 1 - s / 50}) if s else lost for s in steps]
+    return [
+        lost.model_copy(update=won | {"steps": s, "reward": 1 - s / 50}) if s else lost
+        for s in steps
+    ]
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,9 @@ class ChatPlanner:
             raise CoPiCError(self._safe(f"The planner's server sent no completion: {completion}"))
         choice = completion.choices[0]
         text = (choice.message and choice.message.content) or ""
+        if not isinstance(text, str):
+            raise CoPiCError(self._safe(f"The planner's server sent no text, but {text}"))
+        text = text.encode(errors="replace").decode()  # a cut can split a surrogate pair
         counted = completion.usage
         if counted and counted.prompt_tokens and counted.completion_tokens is not None:
             usage = Usage(

@@ -1,0 +1,60 @@
+"""NetHack 3.6, through the NetHack Learning Environment (Küttler et al., 2020)."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from types import MappingProxyType
+
+from copic import CoPiCError, Domain, Env, Task
+from copic.domain import Json
+from copic_envs.nethack.goals import GOALS
+
+__all__ = ["NetHack"]
+
+TRAINING_SEEDS = range(1_000)
+TEST_SEEDS = 100  # a category; they start at a million
+
+
+class NetHack(Domain):
+    name = "nethack"
+    bundle = Path(__file__).parent
+    description = (bundle / "description.md").read_text(encoding="utf-8")
+    categories = MappingProxyType({name: goal.rule for name, goal in GOALS.items()})
+    max_steps = 3_000
+    settings = MappingProxyType(
+        {
+            "episodes": 12,
+            "validation_tasks": 24,
+            "ppo": {"updates": 2, "gae_lambda": 0.9},
+            "evolution": {"history_tokens": 3_000, "patience": 3},
+            "planner": {"token_budget": 400_000},
+        }
+    )
+
+    def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
+        _require_engine()
+        first = 1_000_000 + seed * TEST_SEEDS
+        seeds = TRAINING_SEEDS if split == "train" else range(first, first + TEST_SEEDS)
+        return [Task(f"{category}-{n}", category, n) for category in GOALS for n in seeds]
+
+    def build_env(self) -> Env:
+        _require_engine()
+        from copic_envs.nethack.env import NetHackEnv
+
+        return NetHackEnv()
+
+    def describe(self, task: Json, state: Json) -> str:
+        # Coarse on purpose: few tokens are quick to score, and a repeated prompt is free.
+        status = state["status"]
+        health = ("dying", "hurt", "fit", "fit")[3 * status["hp"] // max(1, status["max_hp"])]
+        facts = [f"Level {status['level']}", f"depth {status['depth']}", health]
+        if status["hunger"] not in ("satiated", "not hungry"):
+            facts.append(status["hunger"])
+        for monster in [m for m in state["monsters"] if m["attitude"] == "hostile"][:1]:
+            facts.append(f"{monster['name']} {'here' if monster['distance'] == 1 else 'in view'}")
+        return ", ".join(facts)
+
+
+def _require_engine() -> None:
+    if find_spec("nle") is None:
+        raise CoPiCError('NetHack is not installed. In the CoPiC folder: pip install ".[nethack]"')
