@@ -13,7 +13,7 @@ from copic.planner import BudgetSpent, Call, NoReply
 from copic.records import Episode, Pool, Program
 from copic.results import Score
 from copic.run import CategoryProgress, Revision, Run
-from copic.validation import Validation
+from copic.validation import Standing, Validation, improves
 
 logger = logging.getLogger(__name__)
 
@@ -73,10 +73,12 @@ class Evolution:
             kept, reason = self._judge(category, draft, pool, revised)
             self._record(category, progress, draft, round, parent, kept, reason)
             pool = revised if kept else pool
+        before, after = (self._standing(category, p) for p in (self.run.pool(category), pool))
+        if improves(after.served, before.served, settings.margin):
+            progress.improved = round
         progress.pool = [program.name for program in pool]
         progress.evolved = round
-        last_gain = max((r.round for r in progress.revisions if r.kept), default=0)
-        if settings.gate and round - last_gain >= settings.patience:
+        if settings.gate and round - progress.improved >= settings.patience:
             progress.stopped = progress.stopped or "it stopped improving"
         if progress.stopped:
             logger.info("%s: evolution ends, as %s.", category, progress.stopped)
@@ -98,7 +100,7 @@ class Evolution:
         if self.drafting is None:
             raise NoReply("there is no planner")
         config = self.run.manifest.config
-        standing = self.validation.standing(call.category, pool, self.run.progress.best)
+        standing = self._standing(call.category, pool)
         return self.drafting.drafts(
             call,
             "feedback",
@@ -117,8 +119,7 @@ class Evolution:
             return True, "the gate is off"
         if any(program.source == draft.program.source for program in pool):
             return False, "the pool has it already"
-        old = self.validation.standing(category, pool, self.run.progress.best)
-        new = self.validation.standing(category, revised, self.run.progress.best)
+        old, new = self._standing(category, pool), self._standing(category, revised)
         reason = f"with it {self._score(new.served)}; without it {self._score(old.served)}"
         if new.served_by or old.served_by:
             together = f"{self._score(new.together)}, against {self._score(old.together)}"
@@ -145,6 +146,9 @@ class Evolution:
         if round or not kept:
             verdict = "is kept" if kept else "is turned down"
             logger.info("%s: %s %s: %s", category, name, verdict, reason)
+
+    def _standing(self, category: str, pool: Pool) -> Standing:
+        return self.validation.standing(category, pool, self.run.progress.best)
 
     def _score(self, episodes: Sequence[Episode]) -> Score:
         return Score.of(episodes, self._max_steps)

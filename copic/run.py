@@ -54,6 +54,7 @@ class CategoryProgress(BaseModel):
     served_by: FileName | None = None  # one program alone, instead of the selector
     validation: Score | None = None  # as the category is now served
     evolved: int = 0  # the last round of evolution
+    improved: int = 0  # the last round that left the category better served
     stopped: str | None = None  # why evolution has ended
     revisions: list[Revision] = []
 

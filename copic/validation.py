@@ -35,7 +35,9 @@ def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> b
         error = stdev(gains) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
         if gain < 0:
             return False
-        if gain > 0 and gain >= round(margin * error, 9):
+        # A difference on one task alone is exactly one standard error. Only a win counts then.
+        needed = round(margin * error, 9)
+        if gain > needed or (measure == 0 and gain == needed > 0):
             return True
     return False
 

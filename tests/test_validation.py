@@ -24,6 +24,7 @@ def episodes(*steps):
         ((4, 4, 4, None), (40, 40, 40, 40), False),
         ((4, 5, 6, 7), (5, 6, 7, 9), True),
         ((4, 5, 6, 7), (4, 5, 6, 7), False),
+        ((4, 5, 6, 7), (4, 5, 6, 9), False),  # on one task only
         ((2, 19, 2, 15), (10, 10, 10, 10), False),  # ahead, but by less than the noise
     ],
 )
