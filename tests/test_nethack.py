@@ -174,6 +174,20 @@ def test_a_seed_gives_the_same_episode_in_another_process(env):
     assert int(there) == fingerprint(env, 5) != other
 
 
+def test_games_side_by_side_or_cut_short_do_not_disturb_each_other(env):
+    alone = list(random_episode(env, task("score", 7)))
+    assert any(step[1]["status"]["depth"] > 1 for step in play(env, "level3", 1))  # and left there
+    with NetHack().make_env() as other:
+        games = [random_episode(each, task("score", 7)) for each in (env, other)]
+        assert list(zip(*games, strict=True)) == [(step, step) for step in alone]
+
+
+def test_an_answered_prompt_is_not_heard_again(env):
+    *_, (_, _, _, info) = play(env, "drink", 1)
+    assert info["success"]
+    assert "Drink from" not in env.unwrapped.hero.do("s")
+
+
 def test_doors_are_not_crossed_diagonally_and_traps_are_avoided():
     level = drawn(
         "||||| ",

@@ -40,6 +40,6 @@ def best_place_to_search(level: Level, routes: Routes) -> int:
 def _around(grid: Grid, rows: int, columns: int) -> Grid:
     """The mean over the rectangle that reaches so far from each square."""
     height, width = 2 * rows + 1, 2 * columns + 1
-    sums = np.pad(grid, ((rows + 1, rows), (columns + 1, columns))).cumsum(0).cumsum(1)
+    sums: Grid = np.pad(grid, ((rows + 1, rows), (columns + 1, columns))).cumsum(0).cumsum(1)
     strips = sums[height:] - sums[:-height]
     return (strips[:, width:] - strips[:, :-width]) / (height * width)

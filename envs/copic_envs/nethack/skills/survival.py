@@ -14,7 +14,7 @@ def fight(attempt: Attempt, name: str) -> str:
     attempt.wary = False
     hostile = (t for t in Surroundings(hero).monsters() if t.place in hero.hostiles())
     target = nearest(hostile, name, "hostile monster")
-    place, steps = target.place, 0
+    place, label, steps = target.place, f"the {target.name}", 0
     while steps < _CHASE:
         attempt.pause_if_needed()
         if beside(hero, place):
@@ -23,21 +23,19 @@ def fight(attempt: Attempt, name: str) -> str:
                 raise Refused("you might hit a friend; rest until it passes")
             said = attempt.act("F" + KEYS[place - hero.place])
             if "You kill" in said or "You destroy" in said:
-                return f"you killed the {target.name}"
+                return f"you killed {label}"
         else:
-            _, path = attempt.route(
-                lambda there, to=place: to - there in KEYS, f"the {target.name}"
-            )  # type: ignore[misc]
+            _, path = attempt.route({place + step for step in KEYS}.__contains__, label)
             attempt.step(path[-1])
             steps += 1
         same = [p for p, monster in hero.hostiles().items() if monster.name == target.name]
         if not same:
             # It may only be out of sight for a moment, round a corner or in the dark.
             if beside(hero, place) or place == hero.place:
-                return f"the {target.name} is gone"
+                return f"{label} is gone"
         else:
             place = min(same, key=lambda p: (not beside(hero, p), apart(p, place)))
-    return f"you did not catch the {target.name}"
+    return f"you did not catch {label}"
 
 
 def flee(attempt: Attempt, _: str) -> str:
