@@ -11,6 +11,8 @@ from rich.text import Text
 from copic.results import Result, Score
 from copic.run import Run
 
+_ENDINGS = 8  # shown for a category; --json has them all
+
 
 def plain(text: object, style: str = "") -> Text:
     """With control characters spelt out, so that they cannot drive the terminal."""
@@ -30,15 +32,18 @@ class LogToTerminal(logging.Handler):
 def result_table(result: Result) -> Group:
     table = _table("category", "won", "success", "95% interval", "steps", "reward")
     for name, score in result.categories.items():
-        table.add_row(plain(name), *_cells(score))
-    table.add_section()
-    table.add_row("all", *_cells(result), style="bold")
+        cells = _cells(score)
+        table.add_row(plain(name), *(["-"] * 3 + cells[3:] if name in result.open_ended else cells))
+    if len(result.categories) > 1 and not result.open_ended:
+        table.add_section()
+        table.add_row("all", *_cells(result), style="bold")
     heading = f"{result.domain}, {result.split} ({'; '.join((result.selector, *result.caveats))})"
     notes = [f"LLM tokens: {result.llm_tokens:,}."]
     for name, score in result.categories.items():
         facts = [f"{metric} {value:.4g}" for metric, value in score.metrics.items()]
         if score.successes < score.episodes:
-            facts += [f"{ending}: {count}" for ending, count in score.endings.items()]
+            endings = [f"{ending}: {count}" for ending, count in score.endings.items()]
+            facts += endings[:_ENDINGS] + ["and rarer endings"] * (len(endings) > _ENDINGS)
         if facts:
             notes.append(f"{name}: {', '.join(facts)}")
     return Group(plain(heading, "bold"), table, *map(plain, notes))

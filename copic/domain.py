@@ -69,6 +69,7 @@ class Domain(ABC):
     max_steps: int = 100
     settings: Mapping[str, Any] = {}  # this domain's own defaults for `Config`
     bundle: Path | None = None  # a folder that holds recorded `replies/` and the best `programs/`
+    open_ended: Sequence[str] = ()  # categories that have a reward but nothing to win
     caveat: str | None = None  # shown with every result, such as "simulated"
 
     @abstractmethod

@@ -37,5 +37,6 @@ def evaluate(
         split=split,
         selector=policy.label(list(jobs)),
         caveats=tuple(filter(None, (domain.caveat, *policy.caveats))),
+        open_ended=tuple(category for category in jobs if category in domain.open_ended),
         categories=scores,
     )

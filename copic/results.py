@@ -60,6 +60,7 @@ class Result(Score):
     split: str
     selector: str
     caveats: tuple[str, ...]
+    open_ended: tuple[str, ...]  # categories in which no episode can succeed
     categories: dict[str, Score]
 
 

@@ -37,6 +37,13 @@ def test_train_then_eval(server, tmp_path):
     assert len(server.requests) == 4
 
 
+def test_an_open_ended_category_shows_no_success_rate(tmp_path, monkeypatch):
+    monkeypatch.setattr("boxes.TwoBoxes.open_ended", ("gem",))
+    table = copic("eval", BOXES, "--programs", write_programs(tmp_path, only=HINTED)).stdout
+    rows = {row[0]: row[1] for row in map(str.split, table.splitlines()) if len(row) > 1}
+    assert (rows["coin"], rows["gem"], "all" in rows) == ("12/12", "-", False)
+
+
 def test_the_manual_planner_stops_and_says_how_to_go_on(tmp_path):
     stopped = copic("train", BOXES, "--out", tmp_path, "--planner", "manual")
     assert stopped.exit_code == 3

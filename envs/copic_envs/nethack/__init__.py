@@ -20,6 +20,7 @@ class NetHack(Domain):
     bundle = Path(__file__).parent
     description = (bundle / "description.md").read_text(encoding="utf-8")
     categories = MappingProxyType({name: goal.rule for name, goal in GOALS.items()})
+    open_ended = ("score",)
     max_steps = 3_000
     settings = MappingProxyType(
         {
@@ -46,7 +47,7 @@ class NetHack(Domain):
     def describe(self, task: Json, state: Json) -> str:
         # Coarse on purpose: few tokens are quick to score, and a repeated prompt is free.
         status = state["status"]
-        health = ("dying", "hurt", "fit", "fit")[3 * status["hp"] // max(1, status["max_hp"])]
+        health = ("dying", "hurt", "fit")[min(2, 3 * status["hp"] // max(1, status["max_hp"]))]
         facts = [f"Level {status['level']}", f"depth {status['depth']}", health]
         if status["hunger"] not in ("satiated", "not hungry"):
             facts.append(status["hunger"])
