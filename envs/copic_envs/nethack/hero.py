@@ -130,7 +130,7 @@ class Hero:
         victims = {
             place: monster.name
             for place, monster in self.monsters.items()
-            if re.search(rf"kill the {monster.name}!|{monster.name} is killed", said)
+            if f"kill the {monster.name}!" in said or f"{monster.name} is killed" in said
         }
         # A monster is read again even if its glyph is the same, as its attitude may have changed.
         places = set(self.monsters)

@@ -1,9 +1,9 @@
 """The map of one dungeon level, as far as the player has seen it, and the ways across it."""
 
-import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 
 from copic_envs.nethack.lore import Terrain
 
@@ -12,8 +12,14 @@ HEIGHT, WIDTH = 21 + 2, 79 + 2
 STRAIGHT = {-1: "h", 1: "l", -WIDTH: "k", WIDTH: "j"}
 KEYS = STRAIGHT | {-WIDTH - 1: "y", -WIDTH + 1: "u", WIDTH - 1: "b", WIDTH + 1: "n"}
 
+_BLANK = bytes(
+    Terrain.UNKNOWN if 0 < y < HEIGHT - 1 and 0 < x < WIDTH - 1 else Terrain.SOLID
+    for y in range(HEIGHT)
+    for x in range(WIDTH)
+)
 _MOVES = [(offset, offset in STRAIGHT) for offset in KEYS]
-_WALKABLE, _DOOR, _TRAP = int(Terrain.FLOOR), int(Terrain.OPEN_DOOR), int(Terrain.TRAP)
+_IS_WALKABLE = bytes(kind >= Terrain.FLOOR for kind in range(256))
+_DOOR, _TRAP = int(Terrain.OPEN_DOOR), int(Terrain.TRAP)
 # The steps worth taking to avoid a trap, a boulder or a monster, and one that will not move on.
 _DETOUR, _LONG_DETOUR = 40, 400
 _PATIENCE = 500  # turns until a move that failed is worth another try
@@ -34,7 +40,7 @@ def apart(one: int, other: int) -> int:
 
 @dataclass
 class Level:
-    terrain: bytearray = field(default_factory=lambda: bytearray(HEIGHT * WIDTH))
+    terrain: bytearray = field(default_factory=lambda: bytearray(_BLANK))
     items: dict[int, list[str]] = field(default_factory=dict)  # the top one first
     visited: set[int] = field(default_factory=set)
     passed: set[int] = field(default_factory=set)  # squares seen from right beside them
@@ -49,12 +55,8 @@ class Level:
     searches: Counter[int] = field(default_factory=Counter)  # turns spent searching a square
     turns: int = 0
     turns_searching: int = 0
+    _exhausted: set[int] = field(default_factory=set)  # no unseen neighbour, now or ever again
     _survey: "tuple[object, Routes] | None" = None
-
-    def __post_init__(self) -> None:
-        for place in range(HEIGHT * WIDTH):
-            if place // WIDTH in (0, HEIGHT - 1) or place % WIDTH in (0, WIDTH - 1):
-                self.terrain[place] = Terrain.SOLID
 
     def find(self, terrain: Terrain) -> Iterator[int]:
         place = -1
@@ -67,8 +69,12 @@ class Level:
             return False
         if place in self.items and self.terrain[place] != _TRAP:
             return True
-        terrain, passed = self.terrain, self.passed
-        return any(not terrain[place + step] and place + step not in passed for step in KEYS)
+        if place not in self._exhausted:
+            for step in KEYS:
+                if not self.terrain[place + step] and place + step not in self.passed:
+                    return True
+            self._exhausted.add(place)
+        return False
 
     def mark_shop(self, door: int, outside: int) -> None:
         frontier = [door]
@@ -98,15 +104,14 @@ class Level:
         terrain, blocked = self.terrain, self.blocked
         tolls = dict.fromkeys([*occupied, *self.boulders, *self.find(Terrain.TRAP)], _DETOUR)
         tolls |= dict.fromkeys(self.lurkers, _LONG_DETOUR)
-        shut = {place for place in self.locked if terrain[place] == Terrain.CLOSED_DOOR}
-        routes = Routes()
-        costs = routes.costs
-        costs[start] = 0
+        unreached = terrain.translate(_IS_WALKABLE)
+        for place in (start, *(p for p in self.locked if terrain[p] == Terrain.CLOSED_DOOR)):
+            unreached[place] = False
+        routes = Routes(costs={start: 0})
         queue = [(0, 0, start, start)]
         while queue:
-            cost, steps, place, previous = heapq.heappop(queue)
-            if place in routes.steps:
-                continue
+            # A toll is on a square, not a move, so the first way found to each is the best.
+            cost, steps, place, previous = heappop(queue)
             routes.steps[place], routes.previous[place] = steps, previous
             if goal and goal(place):
                 routes.goal = place
@@ -114,21 +119,20 @@ class Level:
             in_door = terrain[place] >= _DOOR
             for offset, straight in _MOVES:
                 there = place + offset
-                if costs[there] <= cost + 1 or (kind := terrain[there]) < _WALKABLE:
+                if not unreached[there]:
                     continue
-                total = cost + tolls.get(there, 1)
-                if total >= costs[there] or there in shut:
-                    continue
-                if (straight or not (in_door or kind >= _DOOR)) and (place, there) not in blocked:
-                    costs[there] = total
-                    heapq.heappush(queue, (total, steps + 1, there, place))
+                allowed = straight or not (in_door or terrain[there] >= _DOOR)
+                if allowed and (place, there) not in blocked:
+                    unreached[there] = False
+                    routes.costs[there] = total = cost + tolls.get(there, 1)
+                    heappush(queue, (total, steps + 1, there, place))
         return routes
 
 
 @dataclass
 class Routes:
     steps: dict[int, int] = field(default_factory=dict)  # to each square, the best reached first
-    costs: list[int] = field(default_factory=lambda: [10**9] * (HEIGHT * WIDTH))  # with tolls
+    costs: dict[int, int] = field(default_factory=dict)  # the steps, with the tolls on the way
     previous: dict[int, int] = field(default_factory=dict)
     goal: int | None = None
 
