@@ -76,7 +76,8 @@ def train(
             raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
         table = training_table(Run(out))
     Console().print(table)
-    say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
+    if any(agent.policy.pools.values()):
+        say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
 
 
 @app.command("eval")

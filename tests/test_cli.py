@@ -126,6 +126,7 @@ def test_a_real_server_with_a_useless_model_ends_cleanly_and_says_so(transformer
     trained = copic("train", "boxes:Boxes", *options)
     assert trained.exit_code == 0, trained.stderr
     assert "the planner wrote no program that runs" in trained.stdout
+    assert "Next:" not in trained.stderr
     usages = Run(out).ledger.usages().values()
     assert [usage.estimated for usage in usages] == [False, False]
     assert all(0 < usage.reply_tokens <= 16 for usage in usages)

@@ -63,13 +63,13 @@ def test_states_become_plain_json():
 def test_results_do_not_depend_on_the_workers_and_none_is_left_behind():
     gambler = "import random\n" + program('["open " + random.choice(state["shut"])]')
     jobs = [Job(task, pool(gambler, LAST), seed, trace=True) for seed, task in enumerate(TASKS)]
-    results = []
+    results, children = [], set(psutil.Process().children())
     for count in (1, 3):
         with Workers(Boxes(), Config(workers=count)) as workers:
             results.append(workers.play(jobs, None, ""))
     assert results[0] == results[1]
     assert len({episode.steps for episode in results[0]}) > 1
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= children
 
 
 @pytest.mark.parametrize(
