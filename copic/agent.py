@@ -64,9 +64,8 @@ class CoPiCAgent:
 
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
-        with start_training(
-            self.domain, self._chosen, Path(out), resume, self._progress
-        ) as training:
+        domain, out = self.domain, Path(out)
+        with start_training(domain, self._chosen, out, resume, self._progress) as training:
             training.generate()  # the LLM writes each category's programs
             for round in training.rounds:
                 if round > 0:
@@ -74,9 +73,7 @@ class CoPiCAgent:
                 training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
                 training.validate(round)
             training.finish()
-        self._policy = Policy.of_run(
-            self.domain, settings.after_training(training.run), training.run
-        )
+        self._policy = Policy.of_run(domain, settings.after_training(training.run), training.run)
         return self
 
     def evaluate(
@@ -92,13 +89,11 @@ class CoPiCAgent:
 
         `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones.
         """
-        policy = self.policy
+        policy, split = self.policy, split or self.domain.test_split
         config = Config.layered(
             policy.config.chosen(), {"categories": categories, "max_steps": max_steps}
         )
-        return evaluate(
-            policy, config, split or self.domain.test_split, seed, limit, self._progress
-        )
+        return evaluate(policy, config, split, seed, limit, self._progress)
 
     def plan(self, task: Json, state: Json) -> list[str]:
         """The actions to take next, or `[]` if every program abstains.

@@ -46,6 +46,7 @@ def result_table(result: Result) -> Group:
             facts += endings[:_ENDINGS] + ["and rarer endings"] * (len(endings) > _ENDINGS)
         if facts:
             notes.append(f"{name}: {', '.join(facts)}")
+        notes += _faults(name, score)
     return Group(plain(heading, "bold"), table, *map(plain, notes))
 
 
@@ -70,6 +71,7 @@ def training_table(run: Run) -> Group:
             notes.append(plain(f"{name}: {progress.stopped}. Try a stronger model.", "yellow"))
         elif score and not score.successes and not score.metrics:
             notes.append(plain(f"{name}: its programs won no validation task.", "yellow"))
+        notes += [plain(fault, "yellow") for fault in (_faults(name, score) if score else ())]
     total = f"Planner tokens: {tokens.total():,} in {len(usages)} calls"
     if any(usage.estimated for usage in usages.values()):
         total += " (estimated)"
@@ -77,6 +79,10 @@ def training_table(run: Run) -> Group:
         differing = sum(usage.prompt_differs for usage in replayed)
         total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
     return Group(table, plain(f"{total}."), *notes)
+
+
+def _faults(category: str, score: Score) -> list[str]:
+    return [f"{category}, in {n} episodes: {fault}" for fault, n in score.faults.items()]
 
 
 def _table(first: str, *others: str) -> Table:

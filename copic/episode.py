@@ -90,12 +90,14 @@ def play(
 ) -> Episode:
     game = _Game(env, job, config.stall_limit)
     decisions: list[Decision] = []
+    faults: dict[str, Fault] = {}
     with ExitStack() as stack:
         sandboxes = [stack.enter_context(Sandbox(p, config.sandbox)) for p in job.pool]
         while game.ending is None:
             seed = derive_seed(job.seed, game.actions)
             state = game.observation["state"]
             decision = decide(domain, sandboxes, selector, game.task, state, seed, job.temperature)
+            faults = {fault.program: fault for fault in decision.faults} | faults
             if decision.choice is None:
                 game.ending = ABSTAINED
             else:
@@ -113,6 +115,7 @@ def play(
         reward=game.reward,
         ending=game.ending,
         metrics=game.metrics,
+        faults=tuple(faults.values()),
         decisions=decisions,
     )
 

@@ -55,11 +55,9 @@ class Evolution:
 
     def evolve(self, category: str, round: int, history: Sequence[Episode]) -> None:
         """Ask for a revision of each program, and keep those that pass the gate."""
-        settings, progress = (
-            self.run.manifest.config.evolution,
-            self.run.progress.categories[category],
-        )
-        pool = self.run.pool(category)
+        settings = self.run.manifest.config.evolution
+        progress = self.run.progress.categories[category]
+        pool = first = self.run.pool(category)
         try:
             drafts = self._revisions(Call(category, round), pool, history)
         except NoReply as error:
@@ -67,13 +65,14 @@ class Evolution:
         parents = dict(enumerate(pool))
         for draft in drafts:
             parent = parents.get(draft.slot)
-            revised = (*(p for p in pool if p is not parent), draft.program)
             if parent:
                 revised = tuple(draft.program if p is parent else p for p in pool)
+            else:
+                revised = (*pool, draft.program)
             kept, reason = self._judge(category, draft, pool, revised)
             self._record(category, progress, draft, round, parent, kept, reason)
             pool = revised if kept else pool
-        before, after = (self._standing(category, p) for p in (self.run.pool(category), pool))
+        before, after = self._standing(category, first), self._standing(category, pool)
         if improves(after.served, before.served, settings.margin):
             progress.improved = round
         progress.pool = [program.name for program in pool]
@@ -86,9 +85,8 @@ class Evolution:
     def _start(self, category: str, drafts: Sequence[Draft], origin: str) -> None:
         progress = CategoryProgress()
         for draft in drafts:
-            self._record(
-                category, progress, draft, 0, None, not draft.problem, draft.problem or origin
-            )
+            reason = draft.problem or origin
+            self._record(category, progress, draft, 0, None, not draft.problem, reason)
         progress.pool = [draft.program.name for draft in drafts if not draft.problem]
         if not progress.pool:
             progress.stopped = "the planner wrote no program that runs"

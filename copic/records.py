@@ -76,6 +76,7 @@ class Episode(Record):
     ending: str
     error: str | None = None  # the env or its worker broke; the episode counts as lost
     metrics: dict[str, float] = {}
+    faults: tuple[Fault, ...] = ()  # each program's first
     decisions: tuple[Decision, ...] = ()
 
     @property

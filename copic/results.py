@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Self
 
+from pydantic import Field
+
 from copic.records import Episode, Record
 
 
@@ -19,6 +21,7 @@ class Score(Record):
     errors: int  # episodes in which the env or a worker broke; they count as lost
     endings: dict[str, int]
     metrics: dict[str, float]
+    faults: dict[str, int] = Field({})  # programs' commonest errors, and in how many episodes
 
     @property
     def success_rate(self) -> float:
@@ -30,6 +33,7 @@ class Score(Record):
     ) -> Self:
         successes = sum(episode.success for episode in episodes)
         names = dict.fromkeys(name for episode in episodes for name in episode.metrics)
+        faults = Counter(f"{f.program}: {f}" for episode in episodes for f in episode.faults)
         return cls(
             episodes=len(episodes),
             successes=successes,
@@ -43,6 +47,7 @@ class Score(Record):
                 name: fmean(e.metrics[name] for e in episodes if name in e.metrics)
                 for name in names
             },
+            faults=dict(faults.most_common(3)),
             **more,
         )
 

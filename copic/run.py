@@ -131,10 +131,9 @@ class Run:
 
     def metrics(self) -> list[Json]:
         path, count = self.folder / "metrics.jsonl", self.progress.metrics
+        lines = read_text(path).split("\n")[:count] if count else []
         try:
-            return (
-                [json.loads(line) for line in read_text(path).split("\n")[:count]] if count else []
-            )
+            return [json.loads(line) for line in lines]
         except ValueError as error:
             raise CoPiCError(f"{path} is damaged: {error}") from None
 

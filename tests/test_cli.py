@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from boxes import FIRST, HINTED, LAST, program, reply, write_programs
+from boxes import BROKEN, FIRST, HINTED, LAST, program, reply, write_programs
 from conftest import SMOLLM
 from typer.testing import CliRunner
 
@@ -35,6 +35,14 @@ def test_train_then_eval(server, tmp_path):
     assert "boxes, test (random)" in table.stdout
     assert "12/12" in table.stdout
     assert len(server.requests) == 4
+
+
+def test_a_program_that_fails_is_named_with_its_line(tmp_path):
+    programs = ["--programs", write_programs(tmp_path / "programs", typo=BROKEN)]
+    for command in (["eval", BOXES], ["train", BOXES, "--out", tmp_path / "run"]):
+        shown = copic(*command, *programs).stdout
+        assert "gem, in 12 episodes: " in shown
+        assert "typo: line 2: KeyError: 'boxes'" in shown
 
 
 def test_an_open_ended_category_shows_no_success_rate(tmp_path, monkeypatch):
