@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from copic.config import Config
 from copic.domain import Domain, Json
-from copic.errors import AwaitingReplies
+from copic.errors import for_each
 from copic.planner import Call, NoReply, Planner
 from copic.planner.ledger import Ledger
 from copic.planner.replies import extract_programs
@@ -43,15 +42,13 @@ class Drafting:
     ) -> list[Draft]:
         """Every version of each of `count` programs. At most one for each slot has no problem."""
         sources = self._ask(call, template, count=count, **values)[-count:]
-        drafts = []
-        waiting: dict[Path, Path] = {}
-        for slot, source in enumerate(sources + [""] * (count - len(sources))):
-            try:
-                drafts += self._repaired(call, slot, source, situations)
-            except AwaitingReplies as pause:
-                waiting |= pause.files
-        if waiting:
-            raise AwaitingReplies(waiting)
+        sources += [""] * (count - len(sources))
+        drafts: list[Draft] = []
+
+        def draft(slot: int) -> None:
+            drafts.extend(self._repaired(call, slot, sources[slot], situations))
+
+        for_each(range(count), draft)
         return drafts
 
     def _repaired(

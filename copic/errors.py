@@ -1,8 +1,13 @@
 """The errors that a user can do something about."""
 
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
+
+Item = TypeVar("Item")
 
 
 class CoPiCError(Exception):
@@ -18,6 +23,25 @@ class AwaitingReplies(CoPiCError):
         super().__init__(
             f"Give each prompt to a chat model, save its whole reply beside it, and resume:{pairs}"
         )
+
+
+def for_each(items: Iterable[Item], work: Callable[[Item], None]) -> None:
+    """Pause for the manual planner only once every item has written its prompts."""
+    waiting: dict[Path, Path] = {}
+    for item in items:
+        try:
+            work(item)
+        except AwaitingReplies as pause:
+            waiting |= pause.files
+    if waiting:
+        raise AwaitingReplies(waiting)
+
+
+def require_extra(name: str, module: str) -> None:
+    """Say how to install the extra for `name` if its `module` is missing."""
+    if find_spec(module) is None:
+        install = f'pip install ".[{name.lower()}]"'
+        raise CoPiCError(f"{name} is not installed. In the CoPiC folder: {install}")
 
 
 def explain(error: ValueError) -> str:

@@ -2,14 +2,13 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from copic.domain import Domain, Json
 from copic.drafting import Drafting
 from copic.episode import Job
-from copic.errors import AwaitingReplies
+from copic.errors import for_each
 from copic.evolution import Evolution
 from copic.planner import Planner
 from copic.records import Episode, Pool, derive_seed
@@ -60,7 +59,7 @@ class Training:
                 self._evolution.generate(category, self._workers.play(jobs, None, category))
             self.run.commit()
 
-        _for_each([c for c in self._tasks if c not in self._progress.categories], start)
+        for_each([c for c in self._tasks if c not in self._progress.categories], start)
 
     def practise(self, round: int) -> None:
         """Play this round's training episodes in batches, with a PPO update after each."""
@@ -108,7 +107,7 @@ class Training:
             self.run.commit(self._serve(category, round, "evolution"))
 
         categories = self._progress.categories
-        _for_each([c for c, p in categories.items() if p.evolved < round and not p.stopped], revise)
+        for_each([c for c, p in categories.items() if p.evolved < round and not p.stopped], revise)
 
     def finish(self) -> None:
         self._progress.finished = True
@@ -163,15 +162,3 @@ def _overall(standings: Mapping[str, Standing]) -> tuple[tuple[float, ...], ...]
     served = [episode for standing in standings.values() for episode in standing.served]
     together = [episode for standing in standings.values() for episode in standing.together]
     return mean_merit(served), mean_merit(together)
-
-
-def _for_each(categories: Iterable[str], work: Callable[[str], None]) -> None:
-    """Pause for the manual planner only once every category has written its prompts."""
-    waiting: dict[Path, Path] = {}
-    for category in categories:
-        try:
-            work(category)
-        except AwaitingReplies as pause:
-            waiting |= pause.files
-    if waiting:
-        raise AwaitingReplies(waiting)

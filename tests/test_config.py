@@ -5,6 +5,7 @@ import pytest
 from boxes import FIRST, LAST, Boxes, TwoBoxes, write_programs
 
 from copic import Config, CoPiCAgent, CoPiCError
+from copic.errors import require_extra
 from copic.programs import read_pools
 from copic.tasks import evaluation_tasks, training_tasks
 
@@ -62,6 +63,12 @@ def test_validation_tasks_are_set_aside_and_the_same_for_every_seed():
     assert sorted(t.id for t in (*one.training, *one.validation)) == sorted(
         task.id for task in Boxes().tasks("train")
     )
+
+
+def test_a_missing_extra_says_how_to_install_it():
+    require_extra("NetHack", "nle")
+    with pytest.raises(CoPiCError, match=r'Chess is not installed.*pip install "\.\[chess\]"'):
+        require_extra("Chess", "no_such_engine")
 
 
 def test_a_limit_is_spread_over_the_categories():

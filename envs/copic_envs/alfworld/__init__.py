@@ -1,12 +1,12 @@
 """ALFWorld (Shridhar et al., 2021): household tasks as text games."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import CoPiCError, Domain, Env, Task
+from copic import Domain, Env, Task
 from copic.domain import Json
+from copic.errors import require_extra
 from copic_envs.alfworld.games import find_games
 
 __all__ = ["ALFWorld"]
@@ -35,11 +35,11 @@ class ALFWorld(Domain):
         self.data = data
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
-        _require_engine()
+        require_extra("ALFWorld", "alfworld")
         return find_games(self.data, split)
 
     def build_env(self) -> Env:
-        _require_engine()
+        require_extra("ALFWorld", "alfworld")
         from copic_envs.alfworld.env import ALFWorldEnv
 
         return ALFWorldEnv()
@@ -48,10 +48,3 @@ class ALFWorld(Domain):
         # Scoring time grows with every token, and a room's inventory would not help to choose.
         hands = f"Holding {state['holding']}" if state["holding"] else f"Need {task['object']}"
         return f"{hands}, searched {len(state['contents'])}"
-
-
-def _require_engine() -> None:
-    if find_spec("alfworld") is None:
-        raise CoPiCError(
-            'ALFWorld is not installed. In the CoPiC folder: pip install ".[alfworld]"'
-        )

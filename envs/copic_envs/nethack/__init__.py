@@ -1,12 +1,12 @@
 """NetHack 3.6, through the NetHack Learning Environment (Küttler et al., 2020)."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import CoPiCError, Domain, Env, Task
+from copic import Domain, Env, Task
 from copic.domain import Json
+from copic.errors import require_extra
 from copic_envs.nethack.goals import GOALS
 
 __all__ = ["NetHack"]
@@ -33,13 +33,13 @@ class NetHack(Domain):
     )
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
-        _require_engine()
+        require_extra("NetHack", "nle")
         first = 1_000_000 + seed * TEST_SEEDS
         seeds = TRAINING_SEEDS if split == "train" else range(first, first + TEST_SEEDS)
         return [Task(f"{category}-{n}", category, n) for category in GOALS for n in seeds]
 
     def build_env(self) -> Env:
-        _require_engine()
+        require_extra("NetHack", "nle")
         from copic_envs.nethack.env import NetHackEnv
 
         return NetHackEnv()
@@ -54,8 +54,3 @@ class NetHack(Domain):
         for monster in [m for m in state["monsters"] if m["attitude"] == "hostile"][:1]:
             facts.append(f"{monster['name']} {'here' if monster['distance'] == 1 else 'in view'}")
         return ", ".join(facts)
-
-
-def _require_engine() -> None:
-    if find_spec("nle") is None:
-        raise CoPiCError('NetHack is not installed. In the CoPiC folder: pip install ".[nethack]"')

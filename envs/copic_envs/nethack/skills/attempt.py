@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from copic_envs.nethack.hero import Hero
 from copic_envs.nethack.level import KEYS
 from copic_envs.nethack.lore import HUNGER, Terrain
-from copic_envs.nethack.surroundings import Target, beside
+from copic_envs.nethack.surroundings import Surroundings, Target, beside
 
 MOST_TURNS = 200
 _MOST_COMMANDS = 500  # some take no game time
@@ -158,3 +158,9 @@ def nearest(targets: Iterable[Target], name: str, kind: str) -> Target:
     if target.distance is None:
         raise Refused(f"no way to the {target.name} is known")
     return target
+
+
+def nearest_hostile(hero: Hero, name: str) -> Target:
+    hostiles = hero.hostiles()
+    targets = (target for target in Surroundings(hero).monsters() if target.place in hostiles)
+    return nearest(targets, name, "hostile monster")

@@ -3,8 +3,8 @@
 from nle import nethack
 
 from copic_envs.nethack.level import KEYS, apart
-from copic_envs.nethack.skills.attempt import Attempt, Refused, nearest
-from copic_envs.nethack.surroundings import Surroundings, beside
+from copic_envs.nethack.skills.attempt import Attempt, Refused, nearest_hostile
+from copic_envs.nethack.surroundings import beside
 
 _CHASE, _FLIGHT = 20, 12  # steps
 
@@ -12,8 +12,7 @@ _CHASE, _FLIGHT = 20, 12  # steps
 def fight(attempt: Attempt, name: str) -> str:
     hero = attempt.hero
     attempt.wary = False
-    hostile = (t for t in Surroundings(hero).monsters() if t.place in hero.hostiles())
-    target = nearest(hostile, name, "hostile monster")
+    target = nearest_hostile(hero, name)
     place, label, steps = target.place, f"the {target.name}", 0
     while steps < _CHASE:
         attempt.pause_if_needed()

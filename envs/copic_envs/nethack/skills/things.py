@@ -8,7 +8,7 @@ from nle import nethack
 from copic_envs.nethack import lore
 from copic_envs.nethack.hero import Hero
 from copic_envs.nethack.level import KEYS
-from copic_envs.nethack.skills.attempt import Attempt, Refused, Stop, nearest
+from copic_envs.nethack.skills.attempt import Attempt, Refused, Stop, nearest, nearest_hostile
 from copic_envs.nethack.skills.travel import kick
 from copic_envs.nethack.surroundings import Surroundings, Target
 from copic_envs.nethack.terminal import Item
@@ -68,9 +68,7 @@ def quaff(attempt: Attempt, name: str) -> str:
 
 def wear(attempt: Attempt, name: str) -> str:
     hero = attempt.hero
-    carried = _carried(hero, name, spare=True)
-    if not carried:
-        raise Refused(f"you carry no '{name}' that is not in use")
+    carried = _spare(hero, name)
     _require(carried, ("armor",))
     attempt.act("W", {"want to wear": carried.letter})
     if carried in hero.terminal.inventory() and not hero.terminal.over:
@@ -180,14 +178,17 @@ def _carried(hero: Hero, name: str, spare: bool = False) -> Item | None:
     return next((item for item in items if lore.item_name(item.text).lower() == name), None)
 
 
+def _spare(hero: Hero, name: str) -> Item:
+    if item := _carried(hero, name, spare=True):
+        return item
+    raise Refused(f"you carry no '{name}' that is not in use")
+
+
 def throw(attempt: Attempt, argument: str) -> str:
     hero = attempt.hero
     name, _, enemy = argument.partition(" at ")
-    missile = _carried(hero, name, spare=True)
-    if not missile:
-        raise Refused(f"you carry no '{name}' that is not in use")
-    hostile = (t for t in Surroundings(hero).monsters() if t.place in hero.hostiles())
-    target = nearest(hostile, enemy, "hostile monster")
+    missile = _spare(hero, name)
+    target = nearest_hostile(hero, enemy)
     direction = _line_of_fire(hero, target.place)
     if direction is None or hero.has("confused", "stunned"):
         raise Refused(f"you have no clear shot at the {target.name}")
