@@ -28,5 +28,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[alfworld,nethack,dev]"
+	$(INSTALL) ".[alfworld,nethack,sc2,dev]"
 	touch $@ .venv/.demo

@@ -73,7 +73,8 @@ class CoPiCAgent:
                 training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
                 training.validate(round)
             training.finish()
-        self._policy = Policy.of_run(domain, settings.after_training(training.run), training.run)
+        run = training.run
+        self._policy = Policy.of_run(domain, settings.after_training(domain, run), run)
         return self
 
     def evaluate(
@@ -140,7 +141,8 @@ class CoPiCAgent:
             progress=progress,
         )
         settings.check_domain(agent.domain, run)
-        agent._policy = Policy.of_run(agent.domain, settings.for_playing(agent._chosen, run), run)
+        in_force = settings.for_playing(agent.domain, agent._chosen, run)
+        agent._policy = Policy.of_run(agent.domain, in_force, run)
         return agent
 
     @property

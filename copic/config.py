@@ -67,6 +67,7 @@ class EvolutionConfig(Section):
     repairs: NonNegativeInt = 2
     history_episodes: PositiveInt = 24
     history_tokens: int = Field(1_200, ge=200)
+    history_actions: int = Field(12, ge=2)
     gate: bool = True
     margin: NonNegativeFloat = 1.0
     patience: PositiveInt = 1

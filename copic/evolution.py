@@ -97,16 +97,18 @@ class Evolution:
     def _revisions(self, call: Call, pool: Pool, history: Sequence[Episode]) -> list[Draft]:
         if self.drafting is None:
             raise NoReply("there is no planner")
-        config = self.run.manifest.config
+        settings = self.run.manifest.config.evolution
         standing = self._standing(call.category, pool)
         return self.drafting.drafts(
             call,
             "feedback",
-            max(config.evolution.programs, len(pool)),
+            max(settings.programs, len(pool)),
             _situations(history),
             pool=pool,
             alone={name: self._score(episodes) for name, episodes in standing.alone.items()},
-            history=summarise(history, pool, self._max_steps, config.evolution.history_tokens),
+            history=summarise(
+                history, pool, self._max_steps, settings.history_tokens, settings.history_actions
+            ),
         )
 
     def _judge(self, category: str, draft: Draft, pool: Pool, revised: Pool) -> tuple[bool, str]:

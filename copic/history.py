@@ -11,10 +11,11 @@ from copic.records import Episode, Pool
 from copic.results import Score
 
 _LISTED = 4  # kinds of error, and of rejected action
-_HEAD, _TAIL = 5, 7  # the actions shown of a long episode
 
 
-def summarise(episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: int) -> str:
+def summarise(
+    episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: int, actions: int = 12
+) -> str:
     """Totals, errors and rejected actions, then the worst episodes, within the token budget.
 
     Room is kept for the best win, as an example of what works.
@@ -25,11 +26,11 @@ def summarise(episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: i
     numbers = {program.name: number for number, program in enumerate(pool, 1)}
     ranked = sorted(played, key=lambda episode: (episode.success, episode.reward, -episode.steps))
     wins = [episode for episode in ranked if episode.success]
-    example = [_story(wins[-1], numbers, "Best win")] if wins else []
+    example = [_story(wins[-1], numbers, "Best win", actions)] if wins else []
     if example and estimate_tokens(example[0]) > tokens // 3:
         example = []
-    losses = (_story(e, numbers, "Lost") for e in ranked if not e.success)
-    slow_wins = (_story(e, numbers, "Slow win") for e in wins[: len(wins) // 2])
+    losses = (_story(e, numbers, "Lost", actions) for e in ranked if not e.success)
+    slow_wins = (_story(e, numbers, "Slow win", actions) for e in wins[: len(wins) // 2])
     parts = chain([_totals(played, max_steps)], _faults(played, numbers), _rejections(played))
 
     kept: list[str] = []
@@ -68,15 +69,16 @@ def _rejections(episodes: Sequence[Episode]) -> Iterator[str]:
         yield f"`{action}` was rejected {count} times: {_short(reason, 120)}"
 
 
-def _story(episode: Episode, numbers: dict[str, int], label: str) -> str:
+def _story(episode: Episode, numbers: dict[str, int], label: str, actions: int) -> str:
     lines = []
     for decision in episode.decisions:
         if decision.choice is not None:
             chosen = decision.candidates[decision.choice]
             by = ",".join(str(numbers[name]) for name in chosen.programs)
             lines += [f"[{by}] {s.action} -> {_short(s.text, 150)}" for s in decision.steps]
-    if len(lines) > _HEAD + _TAIL + 1:
-        lines[_HEAD:-_TAIL] = [f"({len(lines) - _HEAD - _TAIL} more actions)"]
+    if len(lines) > actions + 1:
+        head = actions * 5 // 12
+        lines[head : head - actions] = [f"({len(lines) - actions} more actions)"]
     if not episode.success and episode.decisions:
         state = json.dumps(episode.decisions[-1].state, ensure_ascii=False)
         lines.append(f"The state at the last decision: {_short(state, 700)}")

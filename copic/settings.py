@@ -49,18 +49,18 @@ def for_resuming(domain: Domain, chosen: Config, run: Run) -> Config:
     return Config.layered(saved.model_dump(), changes)
 
 
-def for_playing(chosen: Config, run: Run) -> Config:
+def for_playing(domain: Domain, chosen: Config, run: Run) -> Config:
     """A saved run's settings, less those that belong to its machine or would spend money."""
     local: dict[str, Any] = dict.fromkeys(("workers", "planner", "programs", "preset"), True)
     saved = run.manifest.config.model_dump(exclude=local | {"selector": {"name", "device"}})
-    return Config.layered(saved, chosen.chosen())
+    return Config.layered({"workers": domain.settings.get("workers")}, saved, chosen.chosen())
 
 
-def after_training(run: Run) -> Config:
+def after_training(domain: Domain, run: Run) -> Config:
     """The settings for playing a run on the machine that has just trained it."""
     used = run.manifest.config
     local = {"workers": used.workers, "selector": {"device": used.selector.device}}
-    return for_playing(Config.layered(local), run)
+    return for_playing(domain, Config.layered(local), run)
 
 
 def manifest_of(domain: Domain, config: Config) -> Manifest:

@@ -6,8 +6,11 @@ Messages are pickles on the standard streams, exchanged only with the parent tha
 import os
 import pickle
 import queue
+import signal
+import sys
 import threading
 import traceback
+from contextlib import suppress
 from typing import IO, Any
 
 import cloudpickle
@@ -22,6 +25,15 @@ def send(stream: IO[bytes], message: object) -> None:
     # cloudpickle carries a domain that was defined in a script or a notebook.
     stream.write(cloudpickle.dumps(message))
     stream.flush()
+
+
+def kill(worker: int) -> None:
+    """End a worker and whatever its env has started, such as a game."""
+    with suppress(OSError):  # it has ended already
+        if sys.platform == "win32":
+            os.kill(worker, signal.SIGTERM)
+        else:
+            os.killpg(worker, signal.SIGKILL)
 
 
 def lost(job: Job, error: str) -> Episode:
@@ -49,7 +61,7 @@ class _Parent(Selector):
             pass
         except Exception:
             traceback.print_exc()
-        os._exit(1)  # the parent is gone: do not outlive it, even if the env hangs
+        kill(os.getpid())  # the parent is gone: do not outlive it, even if the env hangs
 
     def receive(self) -> Any:
         return self._inbox.get()

@@ -30,7 +30,7 @@ from copic.errors import CoPiCError
 from copic.records import Episode
 from copic.sandbox.build import load_guest
 from copic.selector import Question, Selector
-from copic.worker import lost, send
+from copic.worker import kill, lost, send
 
 logger = logging.getLogger(__name__)
 
@@ -130,7 +130,7 @@ class _Worker:
         """Abandon the episode in progress, if any, and start no other."""
         self._interrupted = True
         if self._busy and (process := self._process):
-            process.kill()
+            kill(process.pid)
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -140,7 +140,7 @@ class _Worker:
         with suppress(OSError, subprocess.TimeoutExpired):
             send(process.stdin, None)  # lets the env close
             process.wait(10)
-        process.kill()
+        kill(process.pid)
         with suppress(OSError):
             process.communicate()
 
@@ -168,7 +168,7 @@ class _Worker:
 
         def give_up() -> None:
             hung.set()
-            process.kill()
+            kill(process.pid)
 
         timer = threading.Timer(self._timeout + patience, give_up)
         timer.start()

@@ -31,13 +31,22 @@ def server(monkeypatch, no_hosted_llm):
         server.shutdown()
 
 
+def data_folder(request, variable, member):
+    folder = os.environ.get(variable)
+    if not (folder and Path(folder, member).exists()):
+        stop = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+        stop(f"{variable} does not name a folder that holds {member}")
+    return Path(folder)
+
+
 @pytest.fixture(scope="session")
 def official_games(request):
-    folder = os.environ.get("ALFWORLD_DATA")
-    if not (folder and Path(folder, "json_2.1.1").is_dir()):
-        stop = pytest.fail if request.config.getoption("--require-data") else pytest.skip
-        stop("ALFWORLD_DATA does not hold the official games")
-    return Path(folder)
+    return data_folder(request, "ALFWORLD_DATA", "json_2.1.1")
+
+
+@pytest.fixture(scope="session")
+def sc2_data(request):
+    return data_folder(request, "SC2_DATA", "tech_tree.json")
 
 
 @pytest.fixture(scope="session")

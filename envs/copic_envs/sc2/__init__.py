@@ -1,0 +1,75 @@
+"""Terran unit production in StarCraft II: simulated, or in the real game."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from types import MappingProxyType
+
+from copic import Domain, Env, Task
+from copic.domain import Json
+from copic.errors import require_extra
+from copic_envs.sc2 import goals, tech
+
+__all__ = ["RealStarCraft", "StarCraft"]
+
+
+class StarCraft(Domain):
+    name = "sc2"
+    bundle = Path(__file__).parent
+    description = (
+        (bundle / "description.md").read_text(encoding="utf-8").replace("{tech}", tech.table())
+    )
+    categories = MappingProxyType(goals.CATEGORIES)
+    max_steps = 400
+    caveat: str | None = "simulated"
+    settings = MappingProxyType(
+        {
+            "ppo": {"updates": 2, "gae_lambda": 0.9},
+            "evolution": {"history_tokens": 6_000, "history_actions": 90, "patience": 3},
+            "planner": {"token_budget": 400_000, "max_reply_tokens": 16_000},
+        }
+    )
+
+    def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
+        return [
+            Task(goals.key(goal), category, goal)
+            for category in self.categories
+            for goal in goals.goals(category, split, seed)
+        ]
+
+    def build_env(self) -> Env:
+        from copic_envs.sc2.env import ProductionEnv, Simulator
+
+        return ProductionEnv(Simulator())
+
+    def describe(self, task: Json, state: Json) -> str:
+        # Coarse on purpose: few tokens are quick to score, and a repeated prompt is free.
+        workers = sum(state["workers"].values())
+        return (
+            f"Minute {state['time'] // 60:.0f}, {workers} SCVs, {len(state['producers'])} producers"
+        )
+
+
+class RealStarCraft(StarCraft):
+    """The same tasks, actions and state in the game itself, so it opens the simulator's runs.
+
+    Args:
+        map: A map's file name without its ending. By default `SC2_MAP`, or AcropolisLE.
+        address: HOST:PORT of a running game. By default `SC2_ADDRESS`; with none, one is launched.
+    """
+
+    caveat = None
+
+    def __init__(self, map: str | None = None, address: str | None = None) -> None:
+        self.map = map or os.environ.get("SC2_MAP") or "AcropolisLE"
+        self.address = address or os.environ.get("SC2_ADDRESS")
+        if self.address:  # a game takes one client
+            self.settings = MappingProxyType(self.settings | {"workers": 1})
+
+    def build_env(self) -> Env:
+        require_extra("SC2", "pysc2_evolved")
+        from copic_envs.sc2.env import ProductionEnv
+        from copic_envs.sc2.real.client import Client
+        from copic_envs.sc2.real.game import RealGame
+
+        return ProductionEnv(RealGame(Client(self.map, self.address)))
