@@ -4,8 +4,9 @@ import logging
 
 from copic.agent import CoPiCAgent
 from copic.config import Config
-from copic.domain import Domain, Env, Observation, Task
-from copic.errors import AwaitingReplies, CoPiCError
+from copic.domain import Domain, Env, Json, Observation, Task
+from copic.errors import AwaitingReplies, CoPiCError, require_extra
+from copic.gym_domain import GymDomain
 from copic.registry import load_domain
 from copic.results import Result
 
@@ -16,10 +17,13 @@ __all__ = [
     "Config",
     "Domain",
     "Env",
+    "GymDomain",
+    "Json",
     "Observation",
     "Result",
     "Task",
     "load_domain",
+    "require_extra",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -1,6 +1,7 @@
 """What an environment implements to be played by CoPiC."""
 
 import json
+import re
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,8 @@ import numpy as np
 from copic.errors import CoPiCError
 
 Json = dict[str, Any]
+
+ENDLESS = "action limit"
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,10 @@ class Domain(ABC):
         """The state in a few words for the selector. If it is too long, its start is dropped."""
         return json.dumps(state, ensure_ascii=False)
 
+    def sample_actions(self) -> Sequence[str]:
+        """For `copic check` to try. By default, whatever the description puts in backticks."""
+        return list(dict.fromkeys(re.findall("`([^`\n]{1,80})`", self.description)))
+
     def make_env(self, max_steps: int | None = None) -> gym.Env[Observation, str]:
         """The env as the agent meets it: plain JSON values, a full `info` and a step limit."""
         return _Standardised(self.build_env(), max_steps or self.max_steps)
@@ -112,21 +119,24 @@ def as_json(value: Any, name: str) -> Any:
     try:
         return json.loads(json.dumps(value, default=convert, allow_nan=False))
     except (TypeError, ValueError) as error:
-        raise CoPiCError(f"The {name} is not JSON: {error}.") from None
+        raise CoPiCError(
+            f"The {name} is not JSON: {error}. Use lists, tuples, arrays, dicts with string keys, "
+            "strings, finite numbers and None."
+        ) from None
 
 
 class _Standardised(gym.Wrapper[Observation, str, Observation, str]):
     def __init__(self, env: gym.Env[Observation, str], max_steps: int) -> None:
         super().__init__(env)
         self._max_steps = max_steps
-        self._steps = 0
+        self._steps = self._actions = 0
 
     def reset(
         self, *, seed: int | None = None, options: Json | None = None
     ) -> tuple[Observation, Json]:
         if not options or "task" not in options:
             raise CoPiCError("Pass one of domain.tasks(split): reset(options={'task': task}).")
-        self._steps = 0
+        self._steps = self._actions = 0
         observation, info = self.env.reset(seed=seed, options=options)
         return self._plain(observation), info
 
@@ -135,9 +145,13 @@ class _Standardised(gym.Wrapper[Observation, str, Observation, str]):
         info = {"success": False, "rejected": None, "steps": 1, "metrics": {}} | info
         info["steps"] = min(info["steps"], self._max_steps - self._steps)
         self._steps += info["steps"]
+        self._actions += 1
         terminated = bool(terminated or info["success"])
-        if not (terminated or truncated) and self._steps >= self._max_steps:
-            truncated, info["ending"] = True, "step limit"
+        if not (terminated or truncated):
+            if self._steps >= self._max_steps:
+                truncated, info["ending"] = True, "step limit"
+            elif self._actions >= 10 * self._max_steps:  # they cost no steps
+                truncated, info["ending"] = True, ENDLESS
         return self._plain(observation), float(reward), terminated, bool(truncated), info
 
     @staticmethod

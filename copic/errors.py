@@ -37,11 +37,10 @@ def for_each(items: Iterable[Item], work: Callable[[Item], None]) -> None:
         raise AwaitingReplies(waiting)
 
 
-def require_extra(name: str, module: str) -> None:
-    """Say how to install the extra for `name` if its `module` is missing."""
+def require_extra(extra: str, module: str, package: str = "copic") -> None:
+    """If `module` is missing, say which extra of `package` installs it."""
     if find_spec(module) is None:
-        install = f'pip install ".[{name.lower()}]"'
-        raise CoPiCError(f"{name} is not installed. In the CoPiC folder: {install}")
+        raise CoPiCError(f'{module} is not installed. Run: pip install "{package}[{extra}]"')
 
 
 def explain(error: ValueError) -> str:

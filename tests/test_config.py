@@ -66,9 +66,9 @@ def test_validation_tasks_are_set_aside_and_the_same_for_every_seed():
 
 
 def test_a_missing_extra_says_how_to_install_it():
-    require_extra("NetHack", "nle")
-    with pytest.raises(CoPiCError, match=r'Chess is not installed.*pip install "\.\[chess\]"'):
-        require_extra("Chess", "no_such_engine")
+    require_extra("nethack", "nle")
+    with pytest.raises(CoPiCError, match=r'no_such_engine is not .*pip install "copic\[chess\]"'):
+        require_extra("chess", "no_such_engine")
 
 
 def test_a_limit_is_spread_over_the_categories():

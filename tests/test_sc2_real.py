@@ -140,7 +140,7 @@ def test_the_bundled_programs_play_unchanged(sc2_data, category, name):
 def test_every_kind_of_action_leaves_both_back_ends_alike(game, env):
     actions = """train SCV, build SupplyDepot, train SCV, build Barracks, build Refinery, train SCV,
         gas 2, queue SCV, morph OrbitalCommand, call MULE, expand, add BarracksReactor, gas 6,
-        build SupplyDepot, build Refinery, build Refinery, build Factory, queue Marine,
+        build SupplyDepot, build Refinery, wait 9, build Refinery, build Factory, queue Marine,
         queue Marine, queue Marine, build EngineeringBay, add FactoryTechLab, train SiegeTank,
         call MULE, queue SCV, queue SCV, wait, wait 20"""
     with load_domain("sc2").make_env() as simulator:

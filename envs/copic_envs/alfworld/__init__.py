@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import Domain, Env, Task
-from copic.domain import Json
-from copic.errors import require_extra
+from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.alfworld.games import find_games
 
 __all__ = ["ALFWorld"]
@@ -35,11 +33,11 @@ class ALFWorld(Domain):
         self.data = data
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
-        require_extra("ALFWorld", "alfworld")
+        require_extra("alfworld", "alfworld")
         return find_games(self.data, split)
 
     def build_env(self) -> Env:
-        require_extra("ALFWorld", "alfworld")
+        require_extra("alfworld", "alfworld")
         from copic_envs.alfworld.env import ALFWorldEnv
 
         return ALFWorldEnv()

@@ -1,7 +1,6 @@
 """ALFWorld as a Gymnasium env."""
 
-from copic import CoPiCError, Env, Observation
-from copic.domain import Json
+from copic import CoPiCError, Env, Json, Observation
 from copic_envs.alfworld.engine import NOTHING, Engine
 from copic_envs.alfworld.games import parse_goal, read_game
 from copic_envs.alfworld.memory import Memory

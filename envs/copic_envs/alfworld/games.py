@@ -6,8 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from copic import CoPiCError, Task
-from copic.domain import Json
+from copic import CoPiCError, Json, Task
 from copic.files import read_text
 
 _GOALS = {

@@ -3,7 +3,7 @@
 import re
 from copy import deepcopy
 
-from copic.domain import Json
+from copic import Json
 
 _NAME = r"[a-z]+ \d+"
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import Domain, Env, Task
-from copic.domain import Json
-from copic.errors import require_extra
+from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.nethack.goals import GOALS
 
 __all__ = ["NetHack"]
@@ -33,13 +31,13 @@ class NetHack(Domain):
     )
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
-        require_extra("NetHack", "nle")
+        require_extra("nethack", "nle")
         first = 1_000_000 + seed * TEST_SEEDS
         seeds = TRAINING_SEEDS if split == "train" else range(first, first + TEST_SEEDS)
         return [Task(f"{category}-{n}", category, n) for category in GOALS for n in seeds]
 
     def build_env(self) -> Env:
-        require_extra("NetHack", "nle")
+        require_extra("nethack", "nle")
         from copic_envs.nethack.env import NetHackEnv
 
         return NetHackEnv()

@@ -1,7 +1,6 @@
 """NetHack as a Gymnasium env whose actions are skills."""
 
-from copic import Env, Observation
-from copic.domain import Json
+from copic import Env, Json, Observation
 from copic_envs.nethack.goals import GOALS
 from copic_envs.nethack.hero import Hero
 from copic_envs.nethack.skills import Attempt, Refused, Stop, perform

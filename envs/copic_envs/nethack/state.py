@@ -1,6 +1,6 @@
 """The `state` that programs receive, built from nothing but what the player has seen."""
 
-from copic.domain import Json
+from copic import Json
 from copic_envs.nethack import lore
 from copic_envs.nethack.hero import Hero
 from copic_envs.nethack.surroundings import Surroundings, Target

@@ -1,13 +1,12 @@
 """Terran unit production in StarCraft II: simulated, or in the real game."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
-from copic import Domain, Env, Task
-from copic.domain import Json
-from copic.errors import require_extra
+from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.sc2 import goals, tech
 
 __all__ = ["RealStarCraft", "StarCraft"]
@@ -22,7 +21,7 @@ class StarCraft(Domain):
     categories = MappingProxyType(goals.CATEGORIES)
     max_steps = 400
     caveat: str | None = "simulated"
-    settings = MappingProxyType(
+    settings: Mapping[str, Any] = MappingProxyType(
         {
             "ppo": {"updates": 2, "gae_lambda": 0.9},
             "evolution": {"history_tokens": 6_000, "history_actions": 90, "patience": 3},
@@ -64,10 +63,10 @@ class RealStarCraft(StarCraft):
         self.map = map or os.environ.get("SC2_MAP") or "AcropolisLE"
         self.address = address or os.environ.get("SC2_ADDRESS")
         if self.address:  # a game takes one client
-            self.settings = MappingProxyType(self.settings | {"workers": 1})
+            self.settings = {**self.settings, "workers": 1}
 
     def build_env(self) -> Env:
-        require_extra("SC2", "pysc2_evolved")
+        require_extra("sc2", "pysc2_evolved")
         from copic_envs.sc2.env import ProductionEnv
         from copic_envs.sc2.real.client import Client
         from copic_envs.sc2.real.game import RealGame

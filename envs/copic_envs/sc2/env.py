@@ -3,8 +3,7 @@
 import math
 from typing import Protocol
 
-from copic import Env, Observation
-from copic.domain import Json
+from copic import Env, Json, Observation
 from copic_envs.sc2.base import Base
 from copic_envs.sc2.goals import in_words
 from copic_envs.sc2.orders import Order, Refused, parse

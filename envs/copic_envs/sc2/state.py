@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from copic.domain import Json
+from copic import Json
 from copic_envs.sc2.base import MULE_RECHARGE, Base
 from copic_envs.sc2.economy import SCALE
 from copic_envs.sc2.tech import ITEMS, seconds

@@ -1,0 +1,100 @@
+"""Making a domain of an ordinary Gymnasium env."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from copic.domain import Domain, Env, Json, Observation, Task, as_json
+from copic.errors import CoPiCError
+
+_TRAINING_SEEDS, _TEST_SEEDS = range(200), 100  # test seeds start at a million
+
+
+class GymDomain(Domain):
+    """Give `name`, `description`, `categories`, `actions`, `make_gym` and `state`."""
+
+    # Each action's name, in the order of a discrete space; or each name and the value to send.
+    actions: Sequence[str] | Mapping[str, Any] = ()
+
+    @abstractmethod
+    def make_gym(self) -> gym.Env[Any, Any]:
+        """A new Gymnasium env."""
+
+    @abstractmethod
+    def state(self, observation: Any, info: Json, previous: Json | None) -> Json:
+        """What programs see. To remember something, carry it over from the `previous` state."""
+
+    def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
+        """By default a task is a seed for `reset`: 200 a category to train on, and 100 to test."""
+        first = 1_000_000 + seed * _TEST_SEEDS
+        seeds = _TRAINING_SEEDS if split == "train" else range(first, first + _TEST_SEEDS)
+        return [Task(f"{category}-{n}", category, n) for category in self.categories for n in seeds]
+
+    def start(self, env: gym.Env[Any, Any], task: Task) -> tuple[Any, Json]:
+        """Reset the env for a task. By default `task.data` is the seed."""
+        if not isinstance(task.data, int):
+            raise CoPiCError(f"The data of the task {task.id} is not a seed. Override `start`.")
+        return env.reset(seed=task.data)
+
+    def goal(self, task: Task) -> Json:
+        """The `task` that programs see. By default, the category's words."""
+        return {"text": self.categories[task.category]}
+
+    def action(self, name: str) -> Any:
+        """What to send to the env. Raise `ValueError` to reject the action."""
+        if name not in self.actions:
+            raise ValueError(f"the actions are {', '.join(self.actions)}")
+        return self.actions[name] if isinstance(self.actions, Mapping) else self.actions.index(name)
+
+    def won(self, observation: Any, reward: float, terminated: bool, info: Json) -> bool:
+        """By default `info["is_success"]`, or else whether the env ends with a positive reward."""
+        return bool(info.get("is_success", terminated and reward > 0))
+
+    def sample_actions(self) -> Sequence[str]:
+        return list(self.actions) or super().sample_actions()
+
+    def build_env(self) -> Env:
+        return _Adapter(self)
+
+
+class _Adapter(Env):
+    def __init__(self, domain: GymDomain) -> None:
+        self._domain, self._env = domain, domain.make_gym()
+        self.metadata, self.render_mode = self._env.metadata, self._env.render_mode
+
+    def reset(
+        self, *, seed: int | None = None, options: Json | None = None
+    ) -> tuple[Observation, Json]:
+        super().reset(seed=seed)
+        assert options
+        task = options["task"]
+        observation, info = self._domain.start(self._env, task)
+        self._task = {"kind": task.category} | self._domain.goal(task)
+        self._state = as_json(self._domain.state(observation, info, None), "state")
+        return self._observe(), {}
+
+    def step(self, action: str) -> tuple[Observation, float, bool, bool, Json]:
+        domain = self._domain
+        try:
+            value = domain.action(action)
+        except ValueError as error:
+            return self._observe(f"Rejected: {error}"), 0.0, False, False, {"rejected": str(error)}
+        observation, reward, terminated, truncated, info = self._env.step(value)
+        self._state = as_json(domain.state(observation, info, self._state), "state")
+        outcome: Json = {"success": domain.won(observation, float(reward), terminated, info)}
+        if truncated and not (terminated or outcome["success"]):
+            outcome["ending"] = "step limit"
+        return self._observe(), float(reward), terminated, truncated, outcome
+
+    def render(self) -> Any:
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _observe(self, text: str | None = None) -> Observation:
+        text = text or json.dumps(self._state, ensure_ascii=False)
+        return Observation(task=self._task, state=self._state, text=text)
