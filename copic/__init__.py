@@ -3,11 +3,13 @@
 import logging
 
 from copic.agent import CoPiCAgent
+from copic.checking import Finding, check
 from copic.config import Config
 from copic.domain import Domain, Env, Json, Observation, Task
 from copic.errors import AwaitingReplies, CoPiCError, require_extra
 from copic.gym_domain import GymDomain
 from copic.registry import load_domain
+from copic.report import write_report
 from copic.results import Result
 
 __all__ = [
@@ -17,13 +19,16 @@ __all__ = [
     "Config",
     "Domain",
     "Env",
+    "Finding",
     "GymDomain",
     "Json",
     "Observation",
     "Result",
     "Task",
+    "check",
     "load_domain",
     "require_extra",
+    "write_report",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,7 @@ from copic.config import Config
 from copic.domain import Domain, Json, as_json
 from copic.episode import decide
 from copic.evaluation import evaluate
+from copic.forecast import Forecast, forecast
 from copic.policy import Policy
 from copic.records import derive_seed
 from copic.registry import load_domain
@@ -50,11 +52,9 @@ class CoPiCAgent:
         workers: int | None = None,
         progress: bool = False,
     ) -> None:
-        if not isinstance(config, Config):
-            config = Config.load(config) if config else Config()
         self.domain = load_domain(domain)
         self._chosen = Config.layered(
-            config.chosen(),
+            Config.of(config).chosen(),
             {"planner": {"name": planner}, "selector": {"name": selector}},
             {"programs": programs, "seed": seed, "workers": workers},
         )
@@ -76,6 +76,10 @@ class CoPiCAgent:
         run = training.run
         self._policy = Policy.of_run(domain, settings.after_training(domain, run), run)
         return self
+
+    def dry_run(self) -> Forecast:
+        """The first prompt that `learn` would send, and the most that it could spend."""
+        return forecast(self.domain, settings.for_domain(self.domain, self._chosen))
 
     def evaluate(
         self,
@@ -153,3 +157,11 @@ class CoPiCAgent:
                 config = settings.for_domain(self.domain, self._chosen)
                 self._policy = Policy.of_programs(self.domain, config)
             return self._policy
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for another process, which loads the selector for itself when it needs it."""
+        policy = self._policy and replace(self._policy)
+        return vars(self) | {"_policy": policy, "_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())

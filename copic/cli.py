@@ -13,8 +13,16 @@ import typer
 from rich.console import Console
 from typer import Argument, Option
 
-from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError
-from copic.display import LogToTerminal, result_table, say, training_table
+from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, checking, write_report
+from copic.display import (
+    LogToTerminal,
+    findings_list,
+    forecast_text,
+    plain,
+    result_table,
+    say,
+    training_table,
+)
 from copic.run import Run
 
 app = typer.Typer(
@@ -38,7 +46,7 @@ Workers = Annotated[int | None, Option(min=1, help="Episodes played at once.")]
 @app.command()
 def train(
     domain: DomainName,
-    out: Annotated[Path, Option(help="The run folder to create.")],
+    out: Annotated[Path | None, Option(help="The run folder to create.")] = None,
     planner: Annotated[
         str | None,
         Option(help="openai:MODEL, manual or replay:DIR. By default, the bundled replies."),
@@ -51,11 +59,17 @@ def train(
     seed: Annotated[int | None, Option(min=0, help="The seed of training.")] = None,
     workers: Workers = None,
     resume: Annotated[bool, Option("--resume", help="Take up a stopped run.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the first prompt and the most tokens, and stop.")
+    ] = False,
 ) -> None:
     """Generate programs, train the selector, and evolve the programs."""
+    if not (out or dry_run):
+        raise typer.BadParameter("Name the run folder to create.", param_hint="--out")
+    terminal = Console(file=sys.stdout, soft_wrap=dry_run)
     with _reporting(domain):
-        from_file = Config.load(config) if config else Config()
-        settings = Config.layered(from_file.chosen(), {"categories": category, "preset": preset})
+        chosen = {"categories": category, "preset": preset}
+        settings = Config.layered(Config.of(config).chosen(), chosen)
         agent = CoPiCAgent(
             domain,
             planner=planner,
@@ -66,6 +80,11 @@ def train(
             workers=workers,
             progress=True,
         )
+        if dry_run or out is None:
+            forecast = agent.dry_run()
+            terminal.print(plain(forecast.prompt or ""), end="\n\n" if forecast.prompt else "")
+            terminal.print(plain(forecast_text(forecast), "bold"))
+            return
         try:
             agent.learn(out, resume=resume)
         except (AwaitingReplies, KeyboardInterrupt) as stop:
@@ -75,7 +94,7 @@ def train(
                 say(shlex.join(["copic", "train", domain, "--out", str(out), "--resume"]), "bold")
             raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
         table = training_table(Run(out))
-    Console().print(table)
+    terminal.print(table)
     if any(agent.policy.pools.values()):
         say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
 
@@ -122,8 +141,34 @@ def evaluate(
         Console().print(result_table(result))
 
 
+@app.command()
+def check(
+    domain: DomainName,
+    programs: Annotated[
+        Path | None, Option(help="Programs to play it with. By default, random actions.")
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Look for the usual mistakes in a domain, without spending a token."""
+    with _reporting(domain):
+        findings = checking.check(domain, programs=programs, config=config)
+    Console(soft_wrap=True).print(findings_list(findings))
+    raise typer.Exit(1 if any(finding.fatal for finding in findings) else 0)
+
+
+@app.command()
+def report(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    out: Annotated[Path | None, Option(help="By default, report.html in the run folder.")] = None,
+) -> None:
+    """Write one HTML page that shows what training did."""
+    with _reporting():
+        written = write_report(run, out)
+    Console(soft_wrap=True).print(plain(written))
+
+
 @contextmanager
-def _reporting(domain: str) -> Iterator[None]:
+def _reporting(domain: str = "") -> Iterator[None]:
     """Send logs, errors and whatever a domain prints to standard error."""
     if ":" in domain:  # not otherwise: the directory may be a stranger's run
         sys.path.append(str(Path.cwd()))
@@ -133,7 +178,7 @@ def _reporting(domain: str) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except CoPiCError as error:
+    except (CoPiCError, OSError) as error:
         say(f"Error: {error}", "red")
         raise typer.Exit(1) from None
     finally:

@@ -49,7 +49,8 @@ class SelectorConfig(Section):
 
 
 class PPOConfig(Section):
-    updates: PositiveInt = 3
+    batch_episodes: PositiveInt = 8
+    updates: PositiveInt | None = None
     epochs: PositiveInt = 2
     minibatch: int = Field(32, ge=2)
     actor_rate: PositiveFloat = 3e-3
@@ -111,6 +112,13 @@ class Config(Section):
             raise CoPiCError(f"{path}: {explain(error)}") from None
 
     @classmethod
+    def of(cls, given: "Config | str | Path | None") -> "Config":
+        """Settings as a caller may pass them: as they are, in a file, or not at all."""
+        if isinstance(given, Config):
+            return given
+        return cls.load(given) if given else cls()
+
+    @classmethod
     def layered(cls, *layers: Mapping[str, Any]) -> Self:
         """Combine settings. A later layer wins, and a None changes nothing."""
         settings: dict[str, Any] = {}
@@ -124,6 +132,11 @@ class Config(Section):
     def chosen(self) -> dict[str, Any]:
         """The settings that were given rather than left to their defaults, with the preset's."""
         return _merged(PRESETS[self.preset], self.model_dump(exclude_unset=True))
+
+    @property
+    def batches(self) -> int:
+        """In a round. More episodes make more batches, not larger ones, so memory stays flat."""
+        return self.ppo.updates or -(-self.episodes // self.ppo.batch_episodes)
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted name."""

@@ -2,12 +2,15 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from copic.checking import Finding
+from copic.forecast import Forecast
 from copic.results import Result, Score
 from copic.run import Run
 
@@ -78,7 +81,29 @@ def training_table(run: Run) -> Group:
     if replayed := [usage for usage in usages.values() if usage.replayed]:
         differing = sum(usage.prompt_differs for usage in replayed)
         total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
+    if run.manifest.caveat:
+        notes.append(plain(f"These results are {run.manifest.caveat}."))
     return Group(table, plain(f"{total}."), *notes)
+
+
+def findings_list(findings: Sequence[Finding]) -> Group:
+    parts = []
+    for finding in findings:
+        label, style = ("Problem", "red") if finding.fatal else ("Advice", "yellow")
+        parts += [plain(f"{label}: {finding.problem}", style), plain(f"  {finding.remedy}")]
+    if not any(finding.fatal for finding in findings):
+        parts.append(plain("No problem found.", "green"))
+    return Group(*parts)
+
+
+def forecast_text(forecast: Forecast) -> str:
+    if not forecast.calls:
+        return "The planner would not be called."
+    return (
+        f"At most {forecast.calls} calls and {forecast.tokens:,} tokens (estimated; "
+        f"planner.token_budget is {forecast.budget:,}). If no program needs a repair, at most "
+        f"{forecast.tokens_without_repairs:,}. Nothing was sent or saved."
+    )
 
 
 def _faults(category: str, score: Score) -> list[str]:

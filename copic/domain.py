@@ -95,6 +95,10 @@ class Domain(ABC):
         """The state in a few words for the selector. If it is too long, its start is dropped."""
         return json.dumps(state, ensure_ascii=False)
 
+    def describe_plan(self, plan: Sequence[str]) -> str:
+        """A plan as the selector reads and scores it. Shorten long ones: every token costs time."""
+        return ", ".join(plan)
+
     def sample_actions(self) -> Sequence[str]:
         """For `copic check` to try. By default, whatever the description puts in backticks."""
         return list(dict.fromkeys(re.findall("`([^`\n]{1,80})`", self.description)))

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 from copic.config import Config
 from copic.domain import Domain, Json
-from copic.errors import for_each
+from copic.errors import CoPiCError, for_each
 from copic.planner import Call, NoReply, Planner
 from copic.planner.ledger import Ledger
 from copic.planner.replies import extract_programs
 from copic.prompts import render
-from copic.records import Fault, Program
+from copic.records import Episode, Fault, Program
 from copic.sandbox import MODULES, Sandbox
 
 Situation = tuple[Json, Json]  # a task and a state, as an episode recorded them
+
+_SAMPLE_TASKS = 3
+_TRIAL_STATES = 200
 
 
 @dataclass(frozen=True)
@@ -87,16 +90,32 @@ class Drafting:
         return None if proposed else "it abstains in every recorded state", situations[0]
 
     def _ask(self, call: Call, template: str, **values: object) -> list[str]:
-        prompt = render(
-            template,
-            domain=self.domain,
-            category=call.category,
-            modules=MODULES,
-            limits=self.config.sandbox,
-            **values,
-        )
+        prompt = prompt_for(template, self.domain, self.config, call.category, **values)
         reply = self.ledger.ask(self.planner, self.config.planner, call, prompt)
         return extract_programs(reply.text, reply.usage.cut_off)
+
+
+def prompt_for(
+    template: str, domain: Domain, config: Config, category: str, **values: object
+) -> str:
+    limits = config.sandbox
+    return render(
+        template, domain=domain, category=category, modules=MODULES, limits=limits, **values
+    )
+
+
+def situations_in(episodes: Sequence[Episode]) -> list[Situation]:
+    """Recorded states for a new program to prove itself on, evenly spread."""
+    recorded = [(e.task, decision.state) for e in episodes for decision in e.decisions]
+    if not recorded:
+        raise CoPiCError("No state was recorded to try programs on: every episode had an error.")
+    return recorded[:: -(-len(recorded) // _TRIAL_STATES)]
+
+
+def examples_from(situations: Sequence[Situation]) -> dict[str, object]:
+    """What the init prompt shows of the category."""
+    tasks = list({str(task): task for task, _ in situations}.values())
+    return {"tasks": tasks[:_SAMPLE_TASKS], "state": situations[0][1]}
 
 
 def _with_line(fault: Fault, source: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from copic.domain import Domain
-from copic.drafting import Draft, Drafting, Situation
+from copic.drafting import Draft, Drafting, examples_from, situations_in
 from copic.errors import CoPiCError
 from copic.history import summarise
 from copic.planner import BudgetSpent, Call, NoReply
@@ -16,9 +16,6 @@ from copic.run import CategoryProgress, Revision, Run
 from copic.validation import Standing, Validation, improves
 
 logger = logging.getLogger(__name__)
-
-_SAMPLE_TASKS = 3
-_TRIAL_STATES = 200
 
 
 @dataclass(frozen=True)
@@ -38,15 +35,14 @@ class Evolution:
     def generate(self, category: str, openings: Sequence[Episode]) -> None:
         """Ask for the first drafts. `openings` are training episodes that stopped at the start."""
         assert self.drafting
-        situations = _situations(openings)
+        situations = situations_in(openings)
         try:
             drafts = self.drafting.drafts(
                 Call(category, 0),
                 "init",
                 self.run.manifest.config.evolution.programs,
                 situations,
-                tasks=list({str(task): task for task, _ in situations}.values())[:_SAMPLE_TASKS],
-                state=situations[0][1],
+                **examples_from(situations),
             )
         except NoReply as error:
             advice = " Raise it and resume." if isinstance(error, BudgetSpent) else ""
@@ -103,7 +99,7 @@ class Evolution:
             call,
             "feedback",
             max(settings.programs, len(pool)),
-            _situations(history),
+            situations_in(history),
             pool=pool,
             alone={name: self._score(episodes) for name, episodes in standing.alone.items()},
             history=summarise(
@@ -156,11 +152,3 @@ class Evolution:
     @property
     def _max_steps(self) -> int:
         return self.run.manifest.config.max_steps or self.domain.max_steps
-
-
-def _situations(episodes: Sequence[Episode]) -> list[Situation]:
-    """Recorded states for a new program to prove itself on, evenly spread."""
-    recorded = [(e.task, decision.state) for e in episodes for decision in e.decisions]
-    if not recorded:
-        raise CoPiCError("No state was recorded to try programs on: every episode had an error.")
-    return recorded[:: -(-len(recorded) // _TRIAL_STATES)]

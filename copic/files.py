@@ -1,6 +1,7 @@
 """Reading what users saved, and writing so that a kill never leaves half a file."""
 
 import os
+import tempfile
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,6 +47,17 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_room(folder: Path, size: int) -> None:
+    """Fail now if that many bytes could not be written there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
+            while size > 0:
+                size -= trial.write(bytes(size))
+    except OSError as error:
+        raise CoPiCError(f"Cannot write in {folder}: {error.strerror}.") from None
 
 
 def cache_folder() -> Path:

@@ -41,7 +41,7 @@ class FineTuning:
         ]
         metrics: Json = {"decisions": len(transitions)}
         if len(transitions) > 1:
-            remaining = 1 - (batch - 1) / ((config.evolution.rounds + 1) * config.ppo.updates)
+            remaining = 1 - (batch - 1) / ((config.evolution.rounds + 1) * config.batches)
             metrics |= self._ppo.update(transitions, remaining, derive_seed(config.seed, batch))
             self._selector.save(self._run.checkpoint(batch))
             self._ppo.save_optimizer(self._run.checkpoint(batch))

@@ -3,12 +3,14 @@
 import json
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
 
 from copic.domain import Domain, Env, Json, Observation, Task, as_json
-from copic.errors import CoPiCError
+from copic.records import derive_seed
 
 _TRAINING_SEEDS, _TEST_SEEDS = range(200), 100  # test seeds start at a million
 
@@ -20,8 +22,8 @@ class GymDomain(Domain):
     actions: Sequence[str] | Mapping[str, Any] = ()
 
     @abstractmethod
-    def make_gym(self) -> gym.Env[Any, Any]:
-        """A new Gymnasium env."""
+    def make_gym(self, task: Task) -> gym.Env[Any, Any]:
+        """A new Gymnasium env, for one episode."""
 
     @abstractmethod
     def state(self, observation: Any, info: Json, previous: Json | None) -> Json:
@@ -34,10 +36,9 @@ class GymDomain(Domain):
         return [Task(f"{category}-{n}", category, n) for category in self.categories for n in seeds]
 
     def start(self, env: gym.Env[Any, Any], task: Task) -> tuple[Any, Json]:
-        """Reset the env for a task. By default `task.data` is the seed."""
-        if not isinstance(task.data, int):
-            raise CoPiCError(f"The data of the task {task.id} is not a seed. Override `start`.")
-        return env.reset(seed=task.data)
+        """Reset the env. By default the seed is `task.data` if that is a whole number."""
+        seed = task.data if isinstance(task.data, Integral) else derive_seed(task.id)
+        return env.reset(seed=int(seed))
 
     def goal(self, task: Task) -> Json:
         """The `task` that programs see. By default, the category's words."""
@@ -62,8 +63,7 @@ class GymDomain(Domain):
 
 class _Adapter(Env):
     def __init__(self, domain: GymDomain) -> None:
-        self._domain, self._env = domain, domain.make_gym()
-        self.metadata, self.render_mode = self._env.metadata, self._env.render_mode
+        self._domain, self._open = domain, ExitStack()
 
     def reset(
         self, *, seed: int | None = None, options: Json | None = None
@@ -71,6 +71,8 @@ class _Adapter(Env):
         super().reset(seed=seed)
         assert options
         task = options["task"]
+        self.close()
+        self._env = self._open.enter_context(self._domain.make_gym(task))
         observation, info = self._domain.start(self._env, task)
         self._task = {"kind": task.category} | self._domain.goal(task)
         self._state = as_json(self._domain.state(observation, info, None), "state")
@@ -93,7 +95,7 @@ class _Adapter(Env):
         return self._env.render()
 
     def close(self) -> None:
-        self._env.close()
+        self._open.close()
 
     def _observe(self, text: str | None = None) -> Observation:
         text = text or json.dumps(self._state, ensure_ascii=False)

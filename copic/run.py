@@ -7,7 +7,7 @@ Every file is written whole or not at all. A piece of work writes its files firs
 import json
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -20,9 +20,10 @@ from copic.errors import CoPiCError
 from copic.files import UNFINISHED, read_record, read_text, write_atomically
 from copic.planner.ledger import FOLDER, Ledger
 from copic.records import Episode, FileName, Pool, Program, Record
+from copic.registry import registered_domain
 from copic.results import Score
 
-FORMAT = 1
+FORMAT = 2
 _LOCK = ".lock"
 
 
@@ -35,6 +36,8 @@ class Manifest(Record):
     domain: str
     registered: bool  # whether that name finds the domain again
     config: Config
+    caveat: str | None = None  # the domain's, so that the run can be shown without it
+    open_ended: tuple[str, ...] = ()
 
 
 class Revision(Record):
@@ -76,12 +79,13 @@ class Run:
         path = folder / "run.json"
         if not path.is_file():
             raise CoPiCError(f"{folder} is not a run folder: it has no run.json.")
-        if (version := read_record(path, _Version).format) != FORMAT:
+        if (version := read_record(path, _Version).format) not in range(1, FORMAT + 1):
             raise CoPiCError(
-                f"{folder} has format {version}, and this CoPiC reads {FORMAT}. Upgrade CoPiC."
+                f"{folder} has format {version}, and this CoPiC reads up to {FORMAT}. "
+                "Upgrade CoPiC."
             )
         self.folder = folder
-        self.manifest = read_record(path, Manifest)
+        self.manifest = _migrated(read_record(path, Manifest))
         self.progress = read_record(folder / "progress.json", Progress)
         self.ledger = Ledger(folder / FOLDER)
 
@@ -165,6 +169,16 @@ def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
 
 def read_episodes(path: Path) -> list[Episode]:
     return [read_record(path, Episode, line) for line in read_text(path).split("\n") if line]
+
+
+def _migrated(manifest: Manifest) -> Manifest:
+    """Format 1 did not record what its domain says about results, so the domain is asked."""
+    if manifest.format == 1 and manifest.registered:
+        with suppress(CoPiCError):  # it is not installed here
+            domain = registered_domain(manifest.domain)
+            known = {"caveat": domain.caveat, "open_ended": tuple(domain.open_ended)}
+            return manifest.model_copy(update=known)
+    return manifest
 
 
 def _is_start(path: Path) -> bool:

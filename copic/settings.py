@@ -64,7 +64,13 @@ def after_training(domain: Domain, run: Run) -> Config:
 
 
 def manifest_of(domain: Domain, config: Config) -> Manifest:
-    return Manifest(domain=domain.name, registered=is_registered(domain), config=config)
+    return Manifest(
+        domain=domain.name,
+        registered=is_registered(domain),
+        config=config,
+        caveat=domain.caveat,
+        open_ended=tuple(domain.open_ended),
+    )
 
 
 def domain_of(run: Run) -> Domain:

@@ -1,5 +1,6 @@
 """Setting a training up. All input is checked before the run folder is touched."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ from copic.tasks import training_tasks
 from copic.training import Training
 from copic.workers import Workers
 
+logger = logging.getLogger(__name__)
+
 
 @contextmanager
 def start_training(
@@ -33,7 +36,9 @@ def start_training(
     planner = choose_planner(domain, config)
     tasks = training_tasks(domain, config)
     new = [name for name in tasks if not (earlier and name in earlier.progress.categories)]
-    given = _given_pools(config, new, has_planner=planner is not None)
+    given = given_pools(config, new, has_planner=planner is not None)
+    if domain.caveat:
+        logger.info("Every result below: %s.", domain.caveat)
     selector = None if config.selector.name == RANDOM else load_selector(config)
     if selector:
         config = Config.layered(config.chosen(), {"selector": {"name": selector.name}})
@@ -50,7 +55,7 @@ def start_training(
         yield Training(domain, run, tasks, workers, planner, tuning, given)
 
 
-def _given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:
+def given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:
     if not (config.programs and categories):
         return {}
     pools = read_pools(config.programs, categories)

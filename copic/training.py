@@ -54,8 +54,7 @@ class Training:
             if self._given.get(category):
                 self._evolution.adopt(category, self._given[category])
             else:
-                tasks = self._tasks[category].training[:_OPENINGS]
-                jobs = [Job(task, (), derive_seed(task.id), trace=True) for task in tasks]
+                jobs = openings(self._tasks[category])
                 self._evolution.generate(category, self._workers.play(jobs, None, category))
             self.run.commit()
 
@@ -114,13 +113,13 @@ class Training:
         self.run.commit()
 
     def _batches(self, round: int) -> range:
-        updates = self._config.ppo.updates
-        return range(round * updates + 1, (round + 1) * updates + 1)
+        count = self._config.batches
+        return range(round * count + 1, (round + 1) * count + 1)
 
     def _jobs(self, round: int, batch: int) -> list[Job]:
         """A batch's share of the episodes of each category that has something left to learn."""
         config = self._config
-        first, last = ((n * config.episodes) // config.ppo.updates for n in (batch - 1, batch))
+        first, last = ((n * config.episodes) // config.batches for n in (batch - 1, batch))
         jobs = []
         for category, tasks in self._tasks.items():
             pool = self.run.pool(category)
@@ -155,6 +154,11 @@ class Training:
         entry = {"kind": "validation", "round": round, "after": after, "category": category}
         served = {"checkpoint": checkpoint, "served_by": standing.served_by}
         return entry | served | progress.validation.model_dump()
+
+
+def openings(tasks: TrainingTasks) -> list[Job]:
+    """Episodes that stop at their first state, as they have no programs."""
+    return [Job(task, (), derive_seed(task.id), trace=True) for task in tasks.training[:_OPENINGS]]
 
 
 def _overall(standings: Mapping[str, Standing]) -> tuple[tuple[float, ...], ...]:

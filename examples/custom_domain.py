@@ -31,7 +31,7 @@ Each costs 1, a pickup or dropoff in the wrong place costs 10, and a delivery ea
     actions = ("south", "north", "east", "west", "pickup", "dropoff")
     bundle = Path(__file__).with_name("taxi")
 
-    def make_gym(self) -> gym.Env[Any, Any]:
+    def make_gym(self, task: Task) -> gym.Env[Any, Any]:
         return TaxiEnv()
 
     def state(self, observation: int, info: Json, previous: Json | None) -> Json:
@@ -42,7 +42,7 @@ Each costs 1, a pickup or dropoff in the wrong place costs 10, and a delivery ea
 
     def tasks(self, split: str, seed: int = 0) -> list[Task]:
         # Many seeds give the same start, so find one for each of the 300 and split those.
-        env = self.make_gym()
+        env = TaxiEnv()
         seeds = sorted({env.reset(seed=n)[0]: n for n in range(3_000)}.values())
         random.Random(0).shuffle(seeds)
         chosen = seeds[100:] if split == "train" else seeds[:100]

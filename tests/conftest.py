@@ -13,7 +13,7 @@ KEY = "sk-test-0123456789abcdef"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-data", action="store_true", help="fail where data is missing")
+    parser.addoption("--require-data", action="store_true", help="fail, not skip, without data")
 
 
 @pytest.fixture(autouse=True)
@@ -31,11 +31,15 @@ def server(monkeypatch, no_hosted_llm):
         server.shutdown()
 
 
+def required(request, present, reason):
+    if not present:
+        (pytest.fail if request.config.getoption("--require-data") else pytest.skip)(reason)
+
+
 def data_folder(request, variable, member):
     folder = os.environ.get(variable)
-    if not (folder and Path(folder, member).exists()):
-        stop = pytest.fail if request.config.getoption("--require-data") else pytest.skip
-        stop(f"{variable} does not name a folder that holds {member}")
+    present = folder and Path(folder, member).exists()
+    required(request, present, f"{variable} does not name a folder that holds {member}")
     return Path(folder)
 
 

@@ -1,30 +1,85 @@
+"""The docs' snippets run, with fewer episodes and a small model, against a server on loopback."""
+
+import inspect
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
-from boxes import program, write_programs
+from boxes import program, reply
+from chat_server import completion
+from typer.testing import CliRunner
 
-from copic import CoPiCAgent
+import copic
+from copic import Config, CoPiCAgent, load_domain, settings
+from copic.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHORT = {"episodes": 2, "validation_tasks": 2, "evolution": {"rounds": 1, "programs": 1}}
 
 
-def test_the_domain_in_the_docs_trains_and_plays(tmp_path):
-    [source] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/domains.md").read_text(), re.DOTALL)
+def programs_for(request):
+    prompt = request["messages"][0]["content"]
+    category = re.search(r"# The category: (\w+)", prompt)[1]
+    bundled = ROOT.glob(f"envs/copic_envs/*/programs/{category}/*.py")
+    return completion(reply(*[path.read_text() for path in bundled] or [program('["down"]')]))
+
+
+@pytest.fixture
+def reader(server, tiny_model, tmp_path, monkeypatch):
+    """Somebody in an empty folder, with an LLM and little time."""
+    for_domain, evaluate = settings.for_domain, copic.agent.evaluate
+
+    def short(domain, chosen):
+        small = {"selector": {"name": tiny_model}}
+        return for_domain(domain, Config.layered(SHORT, small, chosen.chosen()))
+
+    def brief(policy, config, split, seed, limit, progress):
+        return evaluate(policy, config, split, seed, len(policy.pools), progress)
+
+    server.respond = programs_for
+    monkeypatch.setattr(settings, "for_domain", short)
+    monkeypatch.setattr(copic.agent, "evaluate", brief)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.usefixtures("reader")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_the_snippets_run(page, monkeypatch):
+    monkeypatch.setattr("logging.root.handlers", [])
     notebook = {"__name__": "__main__"}
-    exec(source, notebook)
-    programs = write_programs(
-        tmp_path / "programs",
-        count=program('[str(state["low"])]'),
-        halve=program('[str((state["low"] + state["high"]) // 2)]'),
-    )
-    agent = CoPiCAgent(notebook["Guess"](), programs=programs, selector="random")
-    assert agent.learn(tmp_path / "run").evaluate().successes == 50
-    assert agent.plan({}, {"low": 1, "high": 9}) == ["5"]
+    for language, source in re.findall(r"```(python|bash)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "bash":
+            for command in re.findall(r"^copic (.*)", source, re.MULTILINE):
+                done = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+                assert done.exit_code == 0, done.output
+        elif saved_as := re.match(r"# (\S+\.py)\n", source):
+            Path(saved_as[1]).parent.mkdir(exist_ok=True)
+            Path(saved_as[1]).write_text(source)
+        else:
+            exec(source, notebook)
+
+
+def test_the_reference_covers_the_public_interface():
+    reference = (ROOT / "docs/api.md").read_text()
+    assert [name for name in copic.__all__ if not re.search(rf"\b{name}\b", reference)] == []
+    methods = (getattr(CoPiCAgent, n) for n in vars(CoPiCAgent) if not n.startswith("_"))
+    for function in (CoPiCAgent, copic.check, copic.write_report, load_domain, *methods):
+        if callable(function):
+            names = [name for name in inspect.signature(function).parameters if name != "self"]
+            assert f"`{function.__name__}({', '.join(names)})`" in reference
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

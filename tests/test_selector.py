@@ -73,7 +73,11 @@ def test_one_pass_equals_a_row_a_plan_however_plans_overlap(selector, plans):
     assert_equals_plain(selector, Question("t", "s", tuple(" ".join(plan) for plan in plans)))
 
 
-def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(selector):
+@pytest.mark.parametrize("rows", [768, 3])
+def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(
+    selector, rows, monkeypatch
+):
+    monkeypatch.setattr("copic.selector.model._HEAD_ROWS", rows)
     questions = [QUESTION, Question("short", "", ("a", "b c"))]
     lora = [weight for weight in selector.actor.parameters() if weight.requires_grad]
     batch, _ = selector([selector.encode(question) for question in questions])

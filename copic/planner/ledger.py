@@ -1,15 +1,23 @@
 """Every prompt and reply of a run, as files. A ledger is also what `replay:DIR` reads."""
 
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from copic.config import PlannerConfig
 from copic.errors import AwaitingReplies
-from copic.files import read_record, read_text, write_atomically
+from copic.files import check_room, read_record, read_text, write_atomically
 from copic.planner import Call, Planner, Reply, Usage, check_budget
+
+logger = logging.getLogger(__name__)
 
 FOLDER = "replies"
 PROMPT, REPLY, USAGE = "prompt.md", "reply.md", "usage.json"
+_ROOM = 2**20  # bytes that must be free for a reply before it is asked for
 
 
 @dataclass(frozen=True)
@@ -21,15 +29,9 @@ class Ledger:
         reply = self.reply(call)
         if reply is None:
             check_budget(config, self.tokens(), prompt)
-            reply = planner.answer(call, prompt)
-            write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
-            if reply is None:
-                raise AwaitingReplies(
-                    {call.file(self.folder, PROMPT): call.file(self.folder, REPLY)}
-                )
-            # The reply goes last: it must never be read without knowing whether it was cut off.
-            self._write_usage(call, reply.usage)
-            write_atomically(call.file(self.folder, REPLY), reply.text)
+            check_room(self.folder, len(prompt.encode(errors="replace")) + _ROOM)
+            with _finishing_first():
+                reply = self._obtain(planner, call, prompt)
         elif not call.file(self.folder, USAGE).exists():
             self._write_usage(call, reply.usage)
         return reply
@@ -62,5 +64,39 @@ class Ledger:
     def tokens(self) -> int:
         return sum(usage.tokens for usage in self.usages().values())
 
+    def _obtain(self, planner: Planner, call: Call, prompt: str) -> Reply:
+        reply = planner.answer(call, prompt)
+        write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
+        if reply is None:
+            raise AwaitingReplies({call.file(self.folder, PROMPT): call.file(self.folder, REPLY)})
+        # The reply goes last: it must never be read without knowing whether it was cut off.
+        self._write_usage(call, reply.usage)
+        write_atomically(call.file(self.folder, REPLY), reply.text)
+        return reply
+
     def _write_usage(self, call: Call, usage: Usage) -> None:
         write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")
+
+
+@contextmanager
+def _finishing_first() -> Iterator[None]:
+    """Hold a first Ctrl-C back until the block is done: its reply is being paid for."""
+    usual, pressed = signal.default_int_handler, threading.Event()
+    if threading.current_thread() is not threading.main_thread() or (
+        signal.getsignal(signal.SIGINT) is not usual
+    ):
+        yield
+        return
+
+    def hold(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, usual)
+        logger.warning("Stopping once the planner's reply is saved. Ctrl-C again gives it up.")
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if pressed.is_set():
+        raise KeyboardInterrupt

@@ -31,5 +31,5 @@ class Selector(ABC):
 
 
 def ask(domain: Domain, task: Json, state: Json, candidates: Sequence[Candidate]) -> Question:
-    plans = tuple(", ".join(candidate.plan) for candidate in candidates)
+    plans = tuple(domain.describe_plan(candidate.plan) for candidate in candidates)
     return Question(task_text(task), domain.describe(task, state), plans)

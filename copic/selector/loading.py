@@ -35,19 +35,15 @@ def model_name(config: SelectorConfig) -> str:
 def load_model(name: str, config: SelectorConfig) -> tuple[Any, Any]:
     """A peft model and its tokenizer. The name may come from a stranger's run, so neither remote
     code nor pickled weights are loaded."""
-    try:
-        with _no_progress_bars():
-            _check_architecture(name, AutoConfig.from_pretrained(name, trust_remote_code=False))
-            tokenizer = AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False, split_special_tokens=True
-            )
-            model = AutoModelForCausalLM.from_pretrained(
-                name,
-                trust_remote_code=False,
-                use_safetensors=True,
-                dtype=torch.float32,
-                attn_implementation="sdpa",
-            )
+    with _loading(name):
+        _check_architecture(name, AutoConfig.from_pretrained(name, trust_remote_code=False))
+        model = AutoModelForCausalLM.from_pretrained(
+            name,
+            trust_remote_code=False,
+            use_safetensors=True,
+            dtype=torch.float32,
+            attn_implementation="sdpa",
+        )
         lora = LoraConfig(
             r=config.lora_rank,
             lora_alpha=config.lora_alpha,
@@ -55,12 +51,14 @@ def load_model(name: str, config: SelectorConfig) -> tuple[Any, Any]:
             layers_to_transform=[model.config.num_hidden_layers - 1],
             task_type="CAUSAL_LM",
         )
-        return get_peft_model(model, lora).eval(), tokenizer
-    except (OSError, ValueError) as error:
-        raise CoPiCError(
-            f"Cannot load the selector '{name}': {str(error).splitlines()[0]} "
-            "Name a Hugging Face model or folder with --selector, or use --selector random."
-        ) from error
+        return get_peft_model(model, lora).eval(), load_tokenizer(name)
+
+
+def load_tokenizer(name: str) -> Any:
+    with _loading(name):
+        return AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, split_special_tokens=True
+        )
 
 
 def _check_architecture(name: str, model: Any) -> None:
@@ -74,11 +72,17 @@ def _check_architecture(name: str, model: Any) -> None:
 
 
 @contextmanager
-def _no_progress_bars() -> Iterator[None]:
+def _loading(name: str) -> Iterator[None]:
+    """With no progress bars, and with one line for whatever goes wrong."""
     shown = transformers_logging.is_progress_bar_enabled()
     transformers_logging.disable_progress_bar()
     try:
         yield
+    except (OSError, ValueError) as error:
+        raise CoPiCError(
+            f"Cannot load the selector '{name}': {str(error).splitlines()[0]} "
+            "Name a Hugging Face model or folder with --selector, or use --selector random."
+        ) from error
     finally:
         if shown:
             transformers_logging.enable_progress_bar()

@@ -1,5 +1,6 @@
 """The language-model selector: frozen blocks, a last block with LoRA weights, and a critic."""
 
+import json
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
+from torch.utils.checkpoint import checkpoint
 
 from copic.config import SelectorConfig
 from copic.errors import CoPiCError
@@ -24,6 +26,7 @@ from copic.selector.loading import find_device, load_model, model_name
 from copic.selector.tree import Tree
 
 NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
+_HEAD_ROWS = 768
 _REMEMBERED_BYTES = 400 * 2**20
 
 
@@ -107,7 +110,6 @@ class LMSelector(nn.Module, Selector):
         places = [row * length + place for row, tree in enumerate(trees) for place in tree.nodes]
         hidden = (hidden + attended).flatten(0, 1)[places]
         hidden = model.model.norm(hidden + block.mlp(block.post_attention_layernorm(hidden)))
-        log_probabilities = model.lm_head(hidden).log_softmax(-1)
 
         width = max(len(tree.words) for tree in trees)
         roots, edges, root = [], [], 0
@@ -116,8 +118,8 @@ class LMSelector(nn.Module, Selector):
             roots.append(root)
             root += len(tree.nodes)
         nodes, tokens, plans = torch.tensor(edges, device=self.device).T
-        sums = hidden.new_zeros(len(trees) * width)
-        sums = sums.index_put((plans,), log_probabilities[nodes, tokens], accumulate=True)
+        chosen = _log_probabilities(model.lm_head, hidden, nodes, tokens)
+        sums = hidden.new_zeros(len(trees) * width).index_put((plans,), chosen, accumulate=True)
         words = hidden.new_tensor([tree.words + [0] * (width - len(tree.words)) for tree in trees])
         logits = (sums.view_as(words) / words.clamp(min=1)).masked_fill(words == 0, NO_PLAN)
         # Detached, so that the critic's errors do not move the LoRA weights.
@@ -140,7 +142,8 @@ class LMSelector(nn.Module, Selector):
         adapter = get_peft_model_state_dict(self.actor, save_embedding_layers=False)
         write_tensors(folder / "adapter_model.safetensors", adapter)
         write_tensors(folder / "critic.safetensors", self.critic.state_dict())
-        self.actor.peft_config["default"].save_pretrained(folder)
+        lora = self.actor.peft_config["default"].to_dict()
+        write_atomically(folder / "adapter_config.json", json.dumps(lora, indent=2, default=sorted))
 
     def restore(self, folder: Path) -> None:
         adapter = read_tensors(folder / "adapter_model.safetensors")
@@ -171,6 +174,21 @@ class LMSelector(nn.Module, Selector):
             while self._remembered_bytes > _REMEMBERED_BYTES:
                 self._remembered_bytes -= self._remembered.popitem(last=False)[1].hidden.nbytes
         return activations
+
+
+def _log_probabilities(head: nn.Linear, hidden: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
+    """Of each token at its node. Long plans go in slices: a row has the whole vocabulary."""
+
+    def normaliser(rows: Tensor) -> Tensor:
+        total: Tensor = head(rows).logsumexp(-1)
+        return total
+
+    if len(hidden) <= _HEAD_ROWS:
+        totals = normaliser(hidden)
+    else:
+        slices = hidden.split(_HEAD_ROWS)
+        totals = torch.cat([checkpoint(normaliser, rows, use_reentrant=False) for rows in slices])
+    return (hidden[nodes] * head.weight[tokens]).sum(-1) - totals[nodes]
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:

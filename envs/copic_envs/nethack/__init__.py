@@ -24,7 +24,7 @@ class NetHack(Domain):
         {
             "episodes": 12,
             "validation_tasks": 24,
-            "ppo": {"updates": 2, "gae_lambda": 0.9},
+            "ppo": {"batch_episodes": 6, "gae_lambda": 0.9},
             "evolution": {"history_tokens": 3_000, "patience": 3},
             "planner": {"token_budget": 400_000},
         }

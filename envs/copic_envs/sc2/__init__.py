@@ -23,7 +23,7 @@ class StarCraft(Domain):
     caveat: str | None = "simulated"
     settings: Mapping[str, Any] = MappingProxyType(
         {
-            "ppo": {"updates": 2, "gae_lambda": 0.9},
+            "ppo": {"batch_episodes": 12, "gae_lambda": 0.9},
             "evolution": {"history_tokens": 6_000, "history_actions": 90, "patience": 3},
             "planner": {"token_budget": 400_000, "max_reply_tokens": 16_000},
         }

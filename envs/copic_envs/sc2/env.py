@@ -84,7 +84,7 @@ class ProductionEnv(Env):
         self.game.close()
 
     def _observe(self, rejected: str | None) -> Observation:
-        state = state_of(self.game.base) | {"failed": list(self._failed)}
+        state: Json = state_of(self.game.base) | {"failed": list(self._failed)}
         supply = "{used}/{cap}".format(**state["supply"])
         bank = f"{state['time']:.0f}s {state['minerals']}m {state['gas']}g {supply}"
         return Observation(task=self._task, state=state, text=rejected or bank)

@@ -78,7 +78,7 @@ def table() -> str:
     """The tech tree as the planner reads it."""
     rows = ["| action | minerals | gas | seconds | supply | made by | needs |", "|---" * 7 + "|"]
     for item in _ITEMS:
-        needs = " and ".join(filter(None, [item.tech_lab and "TechLab", item.requires]))
+        needs = " and ".join(filter(None, ["TechLab" * item.tech_lab, item.requires]))
         supply = f"+{item.provides}" if item.provides else item.supply or ""
         cells = (item.minerals, item.gas, seconds(item.loops), supply, item.producer, needs)
         rows.append(f"| {item.verb} {item.name} | {' | '.join(map(str, cells))} |")

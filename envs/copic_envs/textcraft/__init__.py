@@ -46,3 +46,7 @@ class TextCraft(Domain):
     def describe(self, task: Json, state: Json) -> str:
         held = ", ".join(f"{count} {item}" for item, count in state["inventory"].items())
         return f"Holding {held or 'nothing'}"
+
+    def describe_plan(self, plan: Sequence[str]) -> str:
+        # All is known from the start, so a plan is often the whole game.
+        return f"{len(plan)} actions from {plan[0].partition(' using ')[0]}"

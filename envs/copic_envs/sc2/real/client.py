@@ -90,6 +90,7 @@ class Client:
                 "and set SC2PATH to its folder."
             ) from None
         self._cleanup.callback(process.close)
+        assert process._proc
         self._exit_code = process._proc.poll
         try:
             controller = _controller(process.host, process.port, lambda: self._exit_code() is None)

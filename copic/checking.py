@@ -1,0 +1,235 @@
+"""Finding the usual mistakes in a domain before a token is spent.
+
+The episodes are played by real workers, so a hang or a crash in the env is found too.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from copic import settings
+from copic.config import Config
+from copic.domain import ENDLESS, Domain, Task
+from copic.episode import Job
+from copic.errors import CoPiCError
+from copic.policy import JUDGE, RANDOM
+from copic.programs import read_pools
+from copic.prompts import render
+from copic.records import Episode, Pool, Program, derive_seed
+from copic.registry import load_domain
+from copic.selector import ask
+from copic.tasks import evaluation_tasks, training_tasks
+from copic.workers import Workers
+
+_PLAYED, _OPENED = 12, 100  # tasks that are played, and tasks of a split that are only reset
+_ACTIONS = 100  # at most, in an episode of random ones
+_PATIENCE = 60  # seconds
+_NONSENSE = "this is not an action"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What is wrong, and how to mend it. Training can go ahead unless it is `fatal`."""
+
+    problem: str
+    remedy: str
+    fatal: bool = True
+
+
+def check(
+    domain: str | Domain,
+    *,
+    programs: str | Path | None = None,
+    config: Config | str | Path | None = None,
+) -> list[Finding]:
+    """Play a few episodes with `programs`, or else with random actions, and list what is amiss."""
+    domain = load_domain(domain)
+    chosen = Config.layered(
+        {"episode_timeout": _PATIENCE}, Config.of(config).chosen(), {"programs": programs}
+    )
+    config = settings.for_domain(domain, chosen)
+    pools = read_pools(config.programs, domain.categories) if config.programs else {}
+    findings: list[Finding] = []
+    try:
+        for step in (_tasks(domain, config), _episodes(domain, config, pools)):
+            findings.extend(step)
+    except CoPiCError as error:
+        findings.append(Finding(str(error), "Mend this first: the other checks depend on it."))
+    return findings
+
+
+def _tasks(domain: Domain, config: Config) -> Iterator[Finding]:
+    training_tasks(domain, config)
+    splits = {split: list(domain.tasks(split)) for split in ("train", domain.test_split)}
+    for split, tasks in splits.items():
+        if [_identity(task) for task in tasks] != [_identity(task) for task in domain.tasks(split)]:
+            yield Finding(
+                f"tasks('{split}') gives other tasks at each call.",
+                "Draw them with a generator of their own, such as random.Random(seed).",
+            )
+        if twice := [name for name, n in Counter(task.id for task in tasks).items() if n > 1]:
+            yield Finding(
+                f"{len(twice)} ids occur twice in '{split}', such as '{twice[0]}'.",
+                "Give every task an id of its own: episodes are seeded from it.",
+            )
+    training, held_out = splits.values()
+    known = set(map(_identity, training))
+    if shared := [task.id for task in held_out if _identity(task) in known]:
+        yield Finding(
+            f"{len(shared)} of {len(held_out)} held-out tasks are training tasks too, "
+            f"such as '{shared[0]}'.",
+            "Make tasks() return different ones for each split.",
+        )
+
+
+def _identity(task: Task) -> tuple[str, str]:
+    """A task with no data is told apart by its id, which seeds it."""
+    return task.category, task.id if task.data is None else _contents(task.data)
+
+
+def _contents(data: object) -> str:
+    return json.dumps(data, default=lambda item: getattr(item, "__dict__", None) or str(item))
+
+
+def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterator[Finding]:
+    training = evaluation_tasks(domain, config, "train", 0, _OPENED)
+    held_out = evaluation_tasks(domain, config, domain.test_split, 0, _OPENED)
+    walker = _program(f"[random.choice({list(domain.sample_actions()) or [_NONSENSE]!r})]")
+
+    def jobs(tasks: Sequence[Task], pool: Pool | None) -> list[Job]:
+        chosen = ((t, pools.get(t.category) or walker if pool is None else pool) for t in tasks)
+        return [Job(task, its, derive_seed(task.id), trace=True) for task, its in chosen]
+
+    if not pools:
+        steps = min(_ACTIONS, config.max_steps or domain.max_steps)
+        config = Config.layered(config.chosen(), {"max_steps": steps})
+    walks = jobs(training[:_PLAYED], None)
+    with Workers(domain, config) as workers:
+        # One at a time at first, so that an env that hangs is waited for once.
+        for job in (*jobs(training[:1], ()), *jobs(training[:1], _program(repr([_NONSENSE])))):
+            if error := workers.play([job], None, "")[0].error:
+                yield _broken(error, "an action that it does not know" if job.pool else "reset")
+                return
+        played = workers.play(walks, None, "")
+        starts = [workers.play(jobs(tasks, ()), None, "") for tasks in (training, held_out)]
+    if broken := [episode for episode in (*played, *starts[0], *starts[1]) if episode.error]:
+        yield _broken(str(broken[0].error), f"the task '{broken[0].id}'")
+        return
+    with Workers(domain, config) as workers:  # new processes, and the tasks in another order
+        again = workers.play(walks[::-1], None, "")[::-1]
+    yield from _seeding(played, again)
+    yield from _overlap(*starts)
+    yield from _endings(domain, played, bool(pools))
+    yield from _observations(domain, played)
+    if config.selector.name not in (RANDOM, JUDGE):
+        yield from _prompt_length(domain, config, played)
+
+
+def _program(plan: str) -> Pool:
+    source = f"import random\n\ndef plan(task, state):\n    return {plan}\n"
+    return (Program(name="check", source=source),)
+
+
+def _broken(error: str, where: str) -> Finding:
+    if "hung" in error.splitlines()[0]:
+        return Finding(
+            f"An episode never ends: {error}, on {where}.",
+            "Make every call of reset and step return. If it is only slow, raise episode_timeout.",
+        )
+    return Finding(
+        f"The env breaks on {where}:\n{error.rstrip()}",
+        "Programs may send any text: answer a bad action with info['rejected'], and never raise.",
+    )
+
+
+def _seeding(played: Sequence[Episode], again: Sequence[Episode]) -> Iterator[Finding]:
+    if differing := [one.id for one, other in zip(played, again, strict=True) if one != other]:
+        yield Finding(
+            f"Seeds are ignored: with the same seed and actions, '{differing[0]}' went differently "
+            "a second time.",
+            "Call super().reset(seed=seed) and draw from self.np_random alone. Reset all that "
+            "the last episode left behind, and sort any set that goes into an observation.",
+        )
+
+
+def _overlap(training: Sequence[Episode], held_out: Sequence[Episode]) -> Iterator[Finding]:
+    def start(episode: Episode) -> str:
+        return json.dumps([episode.task, episode.decisions[0].state], sort_keys=True)
+
+    known = set(map(start, training))
+    shared = [episode.id for episode in held_out if start(episode) in known]
+    if len(known) <= len({episode.category for episode in training}) < len(training):
+        yield Finding(
+            "All tasks of a category start with the same task and state.",
+            "That is fine if they differ in something hidden. If not, make reset use the task's "
+            "data or the seed.",
+            fatal=False,
+        )
+    elif shared:
+        yield Finding(
+            f"{len(shared)} of {len(held_out)} held-out tasks start just as a training task does, "
+            f"such as '{shared[0]}'.",
+            "Unless they differ in something hidden, they overlap. Split by start, not by seed.",
+            fatal=False,
+        )
+
+
+def _endings(domain: Domain, played: Sequence[Episode], by_programs: bool) -> Iterator[Finding]:
+    if any(episode.ending == ENDLESS for episode in played):
+        yield Finding(
+            "An episode never ends: its actions cost no steps, so max_steps is not reached.",
+            "Let info['steps'] be at least 1.",
+        )
+    winnable = [episode for episode in played if episode.category not in domain.open_ended]
+    if winnable and not any(episode.success for episode in winnable):
+        if by_programs:
+            yield Finding(
+                f"Your programs won none of {len(winnable)} episodes.",
+                "If they should have, make step set info['success'] when the task is done.",
+                fatal=False,
+            )
+        elif any(episode.ending == "game over" and episode.reward > 0 for episode in winnable):
+            yield Finding(
+                "An episode ended with a positive reward, but not as a success.",
+                "Set info['success'] on a win, or list the category in open_ended.",
+                fatal=False,
+            )
+
+
+def _observations(domain: Domain, played: Sequence[Episode]) -> Iterator[Finding]:
+    if wrong := [
+        episode for episode in played if domain.category(episode.task) != episode.category
+    ]:
+        yield Finding(
+            f"The task '{wrong[0].id}' is of the category '{wrong[0].category}', but category() "
+            f"says '{domain.category(wrong[0].task)}'.",
+            "Put the category's name in task['kind'], or override category().",
+        )
+    keys = {key: None for episode in played for d in episode.decisions for key in d.state}
+    if unexplained := [key for key in keys if key not in domain.description]:
+        yield Finding(
+            f"The description does not mention these keys of the state: {', '.join(unexplained)}.",
+            "Say what each one holds. The LLM knows nothing else about your env.",
+            fatal=False,
+        )
+
+
+def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) -> Iterator[Finding]:
+    from copic.selector.loading import load_tokenizer, model_name  # imports torch
+
+    questions = (
+        ask(domain, episode.task, decision.state, decision.candidates * config.evolution.programs)
+        for episode in played
+        for decision in episode.decisions
+    )
+    prompt = max((render("selector", **vars(question)) for question in questions), key=len)
+    length = len(load_tokenizer(model_name(config.selector))(prompt, verbose=False).input_ids)
+    if length > config.selector.max_prompt_tokens:
+        yield Finding(
+            f"The selector's prompt takes up to {length} tokens, and is cut to "
+            f"{config.selector.max_prompt_tokens}.",
+            "Override describe(task, state) to give the few facts that decide between plans, or "
+            "raise selector.max_prompt_tokens.",
+        )

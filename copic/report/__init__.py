@@ -1,0 +1,65 @@
+"""The report: one HTML page that needs no network, made from the run folder alone."""
+
+import base64
+import hashlib
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from copic.errors import CoPiCError
+from copic.files import read_text, write_atomically
+from copic.report import charts, episodes, lineage
+from copic.run import Run
+
+_SIGNATURE = '<meta name="generator" content="CoPiC">'
+
+
+def write_report(run: str | Path, out: str | Path | None = None) -> Path:
+    """Write the page, by default as `report.html` in the run folder, and return its path.
+
+    It replaces an earlier report, but no other file.
+    """
+    opened = Run(Path(run))
+    path = Path(out) if out else opened.folder / "report.html"
+    if path.exists() and not (path.is_file() and _SIGNATURE in read_text(path)[:500]):
+        raise CoPiCError(f"{path} exists and is not a report. Name another file.")
+    write_atomically(path, _page(opened))
+    return path
+
+
+def _page(run: Run) -> str:
+    script, style, page = (
+        (files(__name__) / f"page.{kind}").read_text(encoding="utf-8")
+        for kind in ("js", "css", "html")
+    )
+    usages, metrics = run.ledger.usages(), run.metrics()
+    tokens: Counter[tuple[str, int]] = Counter()
+    for call, usage in usages.items():
+        tokens[call.category, call.round] += usage.tokens
+    # The last entry of a round tells how the round left its category.
+    standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
+    templates = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and keys unsorted
+    return templates.from_string(page).render(
+        signature=Markup(_SIGNATURE),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=Markup(style),
+        name=run.folder.resolve().name,
+        manifest=run.manifest,
+        progress=run.progress,
+        usages=list(usages.values()),
+        tokens=tokens,
+        standings=standings,
+        round_charts=charts.by_round(run, standings, tokens),
+        selector_charts=charts.of_selector([m for m in metrics if m["kind"] == "batch"]),
+        versions={
+            category: lineage.versions(run, category) for category in run.progress.categories
+        },
+        sample=episodes.sample(run),
+    )

@@ -1,0 +1,109 @@
+"""The report's line charts, as coordinates for its template to draw."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from copic.domain import Json
+from copic.run import Run
+
+Series = Sequence[tuple[int, float]]
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 310, 10, 140  # the plot, in a picture of 320 by 175
+
+_SELECTOR = {
+    "mean_reward": (
+        "Reward while exploring",
+        "The mean over a batch. Choices are sampled and the tasks change, so it is noisier and "
+        "lower than on validation.",
+    ),
+    "decisions": (
+        "Contested decisions",
+        "Those at which the programs disagreed. The selector learns from these alone.",
+    ),
+    "entropy_loss": (
+        "Entropy of the choice",
+        "1.1 is a blind pick of three plans and 0 is certainty. It falls as a preference forms.",
+    ),
+    "approx_kl": (
+        "Size of the update (KL)",
+        "How far an update moved the choices. One stops early at 1.5 times ppo.target_kl.",
+    ),
+    "clip_fraction": (
+        "Share clipped",
+        "The decisions at which PPO held its step back. If it stays high, lower ppo.actor_rate.",
+    ),
+    "value_loss": ("The critic's error", "The squared error of its forecast of the return."),
+    "explained_variance": (
+        "Variance explained",
+        "How much of the return the critic foresees: 1 is all, and 0 or less is no help.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    note: str
+    axis: str
+    series: Mapping[str, Series]  # a line with no points keeps its colour free
+
+    @property
+    def levels(self) -> list[float]:
+        """Round values that span the data, for the grid."""
+        values = [y for line in self.series.values() for _, y in line]
+        low, high = min(values), max(values)
+        if math.isclose(low, high):
+            low, high = min(0, low), max(0, high) or (low == 0)
+        power = 10 ** math.floor(math.log10((high - low) / 4))
+        step = next(n * power for n in (1, 2, 5, 10) if n * power * 4 >= high - low)
+        first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
+        return [round(n * step, 12) for n in range(first, max(last, first + 1) + 1)]
+
+    @property
+    def marks(self) -> range:
+        xs = [x for line in self.series.values() for x, _ in line]
+        return range(min(xs), max(xs) + 1, (max(xs) - min(xs)) // 8 + 1)
+
+    def x(self, value: float) -> float:
+        low, high = self.marks.start, self.marks.stop - 1
+        share = (value - low) / (high - low) if high > low else 0.5
+        return round(_LEFT + 8 + share * (_RIGHT - _LEFT - 16), 1)
+
+    def y(self, value: float) -> float:
+        low, *_, high = self.levels
+        return round(_BOTTOM - (value - low) / (high - low) * (_BOTTOM - _TOP), 1)
+
+
+def by_round(
+    run: Run, standings: Mapping[tuple[str, int], Json], tokens: Counter[tuple[str, int]]
+) -> list[Chart]:
+    success, steps, reward, spent = lines = tuple[dict[str, Series], ...]({} for _ in range(4))
+    for category in run.progress.categories:
+        own = {round: entry for (name, round), entry in standings.items() if name == category}
+        winnable = category not in run.manifest.open_ended
+        success[category] = [
+            (round, 100 * e["successes"] / e["episodes"]) for round, e in own.items() if winnable
+        ]
+        steps[category] = [(round, entry["mean_steps"]) for round, entry in own.items()]
+        reward[category] = [(round, entry["mean_reward"]) for round, entry in own.items()]
+        spent[category] = list(zip(own, accumulate(tokens[category, r] for r in own), strict=True))
+    titles = ("Success (%)", "Steps", "Reward", "Planner tokens so far")
+    return [
+        Chart(title, "", "round", series)
+        for title, series in zip(titles, lines, strict=True)
+        if any(series.values())
+    ]
+
+
+def of_selector(batches: Sequence[Json]) -> list[Chart]:
+    if not any("approx_kl" in batch for batch in batches):
+        return []
+    charts = []
+    for key, (title, note) in _SELECTOR.items():
+        sign = -1 if key == "entropy_loss" else 1
+        if line := [(batch["batch"], sign * batch[key]) for batch in batches if key in batch]:
+            charts.append(Chart(title, note, "batch", {title: line}))
+    return charts
