@@ -3,6 +3,7 @@
 import logging
 
 from copic.agent import CoPiCAgent
+from copic.bench import benchmark
 from copic.checking import Finding, check
 from copic.config import Config
 from copic.domain import Domain, Env, Json, Observation, Task
@@ -25,6 +26,7 @@ __all__ = [
     "Observation",
     "Result",
     "Task",
+    "benchmark",
     "check",
     "load_domain",
     "require_extra",

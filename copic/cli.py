@@ -13,7 +13,7 @@ import typer
 from rich.console import Console
 from typer import Argument, Option
 
-from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, checking, write_report
+from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, benchmark, checking, write_report
 from copic.display import (
     LogToTerminal,
     findings_list,
@@ -23,6 +23,7 @@ from copic.display import (
     say,
     training_table,
 )
+from copic.files import read_text
 from copic.run import Run
 
 app = typer.Typer(
@@ -41,6 +42,7 @@ Programs = Annotated[
 Categories = Annotated[list[str] | None, Option(help="Only this category. May be repeated.")]
 ConfigFile = Annotated[Path | None, Option(help="A TOML file of settings.")]
 Workers = Annotated[int | None, Option(min=1, help="Episodes played at once.")]
+Ray = Annotated[str | None, Option(help="A Ray cluster's address, or local, to play on.")]
 
 
 @app.command()
@@ -58,6 +60,7 @@ def train(
     preset: Annotated[str | None, Option(help="paper: no gate and no guarantee.")] = None,
     seed: Annotated[int | None, Option(min=0, help="The seed of training.")] = None,
     workers: Workers = None,
+    ray: Ray = None,
     resume: Annotated[bool, Option("--resume", help="Take up a stopped run.")] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the first prompt and the most tokens, and stop.")
@@ -68,7 +71,7 @@ def train(
         raise typer.BadParameter("Name the run folder to create.", param_hint="--out")
     terminal = Console(file=sys.stdout, soft_wrap=dry_run)
     with _reporting(domain):
-        chosen = {"categories": category, "preset": preset}
+        chosen = {"categories": category, "preset": preset, "ray": ray}
         settings = Config.layered(Config.of(config).chosen(), chosen)
         agent = CoPiCAgent(
             domain,
@@ -105,30 +108,35 @@ def evaluate(
     run: Annotated[Path | None, Option(help="A run folder.")] = None,
     programs: Programs = None,
     selector: Annotated[
-        str | None, Option(help="A model's name or folder, random, judge, or (with --run) trained.")
+        str | None, Option(help="A model's name or folder, random, judge, trained or untrained.")
     ] = None,
     split: Annotated[str | None, Option(help="By default, the held-out one.")] = None,
     category: Categories = None,
     limit: Annotated[int | None, Option(min=1, help="Tasks in all.")] = None,
     max_steps: Annotated[int | None, Option(min=1, help="Steps an episode.")] = None,
-    planner: Annotated[str | None, Option(help="openai:MODEL, for --selector judge.")] = None,
+    baseline: Annotated[str | None, Option(help="react or reflexion, in place of CoPiC.")] = None,
+    planner: Annotated[str | None, Option(help="openai:MODEL, for judge or a baseline.")] = None,
     config: ConfigFile = None,
     seed: Annotated[int, Option(min=0, help="Draws other tasks, where they are generated.")] = 0,
     workers: Workers = None,
+    ray: Ray = None,
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Play held-out tasks with a run, with your programs, or with the bundled ones."""
     with _reporting(domain):
         if run and programs:
             raise CoPiCError("Give --run or --programs, not both.")
-        if planner and selector != "judge":
-            raise CoPiCError("Evaluation calls a planner only with --selector judge.")
+        settings = Config.layered(Config.of(config).chosen(), {"baseline": baseline, "ray": ray})
+        if settings.baseline and (run or programs or selector):
+            raise CoPiCError("A baseline plays without --run, --programs and --selector.")
+        if planner and selector != "judge" and not settings.baseline:
+            raise CoPiCError("Evaluation calls a planner only with --selector judge or --baseline.")
         make = partial(CoPiCAgent.load, run) if run else partial(CoPiCAgent, programs=programs)
         agent = make(
             domain,
             selector=selector,
             planner=planner,
-            config=config,
+            config=settings,
             workers=workers,
             progress=True,
         )
@@ -167,6 +175,26 @@ def report(
     Console(soft_wrap=True).print(plain(written))
 
 
+@app.command()
+def bench(
+    grid: Annotated[Path, Argument(help="A TOML file of tables.")],
+    out: Annotated[Path, Option(help="The folder for its runs and results.")],
+    table: Annotated[list[str] | None, Option(help="Only this table. May be repeated.")] = None,
+    planner: Annotated[
+        str | None, Option(help="openai:MODEL or manual. By default, the bundled replies.")
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+) -> None:
+    """Run a grid of domains, variants and seeds. Run it again to go on where it stopped."""
+    with _reporting(":"):  # a grid may name a domain as module:attribute
+        written = benchmark(
+            grid, out, tables=table or (), planner=planner, workers=workers, ray=ray, progress=True
+        )
+    for path in written:
+        Console(soft_wrap=True).print(plain(f"{path}\n\n{read_text(path)}"))
+
+
 @contextmanager
 def _reporting(domain: str = "") -> Iterator[None]:
     """Send logs, errors and whatever a domain prints to standard error."""
@@ -178,6 +206,9 @@ def _reporting(domain: str = "") -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
+    except AwaitingReplies as pause:
+        say(pause)
+        raise typer.Exit(AWAITING_REPLIES) from None
     except (CoPiCError, OSError) as error:
         say(f"Error: {error}", "red")
         raise typer.Exit(1) from None

@@ -40,6 +40,7 @@ class PlannerConfig(Section):
 class SelectorConfig(Section):
     name: str | None = None
     device: str | None = None
+    precision: Literal["float32", "bfloat16"] = "float32"
     guarantee: bool = True
     temperature: PositiveFloat = 1.0
     max_prompt_tokens: PositiveInt = 256
@@ -63,6 +64,7 @@ class PPOConfig(Section):
 
 
 class EvolutionConfig(Section):
+    enabled: bool = True
     rounds: NonNegativeInt = 3
     programs: PositiveInt = 3
     repairs: NonNegativeInt = 2
@@ -86,6 +88,7 @@ class Config(Section):
     preset: Literal["default", "paper"] = "default"
     seed: NonNegativeInt = 0
     workers: PositiveInt | None = None
+    ray: str | None = None
     programs: Path | None = None
     categories: tuple[str, ...] | None = Field(None, min_length=1)
     episodes: PositiveInt = 24
@@ -93,6 +96,9 @@ class Config(Section):
     max_steps: PositiveInt | None = None
     stall_limit: PositiveInt = 15
     episode_timeout: PositiveFloat = 600
+    tsl: bool = False
+    baseline: Literal["react", "reflexion"] | None = None
+    trials: PositiveInt = 3
     planner: PlannerConfig = PlannerConfig()
     selector: SelectorConfig = SelectorConfig()
     ppo: PPOConfig = PPOConfig()
@@ -104,10 +110,7 @@ class Config(Section):
         """Read a TOML file. A `programs` folder in it is relative to the file."""
         path = Path(path)
         try:
-            settings = tomllib.loads(read_text(path))
-            if isinstance(settings.get("programs"), str):
-                settings["programs"] = path.parent / Path(settings["programs"]).expanduser()
-            return cls.model_validate(settings)
+            return cls.model_validate(tomllib.loads(read_text(path))).beside(path)
         except ValueError as error:
             raise CoPiCError(f"{path}: {explain(error)}") from None
 
@@ -128,6 +131,12 @@ class Config(Section):
             return cls.model_validate(settings)
         except ValueError as error:
             raise CoPiCError(f"Bad setting: {explain(error)}") from None
+
+    def beside(self, file: Path) -> Self:
+        """With the `programs` folder taken as relative to the file that names it."""
+        if self.programs is None:
+            return self
+        return self.model_copy(update={"programs": file.parent / self.programs.expanduser()})
 
     def chosen(self) -> dict[str, Any]:
         """The settings that were given rather than left to their defaults, with the preset's."""

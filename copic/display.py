@@ -81,8 +81,8 @@ def training_table(run: Run) -> Group:
     if replayed := [usage for usage in usages.values() if usage.replayed]:
         differing = sum(usage.prompt_differs for usage in replayed)
         total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
-    if run.manifest.caveat:
-        notes.append(plain(f"These results are {run.manifest.caveat}."))
+    if run.manifest.caveats:
+        notes.append(plain(f"These results: {'; '.join(run.manifest.caveats)}."))
     return Group(table, plain(f"{total}."), *notes)
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -31,10 +32,37 @@ class Job:
     """An episode to play. The outcome depends on these fields and the selector alone."""
 
     task: Task
-    pool: Pool
+    pool: Pool | None  # None if an `Actor` chooses each action
     seed: int
     temperature: float = 0.0
     trace: bool = False  # whether the episode keeps its decisions
+    notes: tuple[str, ...] = ()  # for an actor, from earlier trials
+    opening: tuple[str, ...] = ()  # actions to take before the first decision
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that an actor is shown."""
+
+    category: str
+    task: Json
+    state: Json
+    past: tuple[tuple[str, Step], ...]  # each step so far, after the thought that led to it
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    action: str
+    thought: str = ""
+
+
+class Actor(ABC):
+    """Chooses every action itself, in place of programs and a selector."""
+
+    @abstractmethod
+    def act(self, turn: Turn) -> Move:
+        """Several threads call this at once."""
 
 
 def decide(
@@ -88,7 +116,11 @@ def play(
     selector: Selector | None,
     config: Config,
 ) -> Episode:
+    assert job.pool is not None
     game = _Game(env, job, config.stall_limit)
+    for action in job.opening:
+        if game.ending is None:
+            game.run([action])
     decisions: list[Decision] = []
     faults: dict[str, Fault] = {}
     with ExitStack() as stack:
@@ -105,19 +137,24 @@ def play(
                 decision = decision.model_copy(update={"steps": steps})
             if job.trace:
                 decisions.append(decision)
-    return Episode(
-        id=job.task.id,
-        category=job.task.category,
-        seed=job.seed,
-        task=game.task,
-        success=game.success,
-        steps=game.steps,
-        reward=game.reward,
-        ending=game.ending,
-        metrics=game.metrics,
-        faults=tuple(faults.values()),
-        decisions=decisions,
-    )
+    return game.episode(decisions, tuple(faults.values()))
+
+
+def play_stepwise(
+    env: gym.Env[Observation, str], job: Job, actor: Actor, config: Config
+) -> Episode:
+    game = _Game(env, job, config.stall_limit)
+    decisions = []
+    past: tuple[tuple[str, Step], ...] = ()
+    while game.ending is None:
+        state = game.observation["state"]
+        move = actor.act(Turn(job.task.category, game.task, state, past, job.notes))
+        steps = game.run([move.action])
+        past = (*past, (move.thought, steps[0]))
+        if job.trace:
+            only = Candidate(plan=(move.action,), programs=())
+            decisions.append(Decision(state=state, candidates=(only,), choice=0, steps=steps))
+    return game.episode(decisions)
 
 
 class _Game:
@@ -131,7 +168,7 @@ class _Game:
         self.success = False
         self.actions = self.steps = 0
         self.reward = 0.0
-        self._env = env
+        self._env, self._job = env, job
         self._stall_limit = stall_limit
         self._seen: set[int] = set()
         self._stalled = 0
@@ -144,6 +181,22 @@ class _Game:
             if self.ending or steps[-1].rejected:
                 break
         return tuple(steps)
+
+    def episode(self, decisions: Sequence[Decision], faults: tuple[Fault, ...] = ()) -> Episode:
+        assert self.ending
+        return Episode(
+            id=self._job.task.id,
+            category=self._job.task.category,
+            seed=self._job.seed,
+            task=self.task,
+            success=self.success,
+            steps=self.steps,
+            reward=self.reward,
+            ending=self.ending,
+            metrics=self.metrics,
+            faults=faults,
+            decisions=decisions,
+        )
 
     def _step(self, action: str) -> Step:
         self.observation, reward, terminated, truncated, info = self._env.step(action)

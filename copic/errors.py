@@ -24,6 +24,9 @@ class AwaitingReplies(CoPiCError):
             f"Give each prompt to a chat model, save its whole reply beside it, and resume:{pairs}"
         )
 
+    def __reduce__(self) -> tuple[type["AwaitingReplies"], tuple[dict[Path, Path]]]:
+        return type(self), (self.files,)
+
 
 def for_each(items: Iterable[Item], work: Callable[[Item], None]) -> None:
     """Pause for the manual planner only once every item has written its prompts."""

@@ -86,6 +86,8 @@ class Evolution:
         progress.pool = [draft.program.name for draft in drafts if not draft.problem]
         if not progress.pool:
             progress.stopped = "the planner wrote no program that runs"
+        elif not self.run.manifest.config.evolution.enabled:
+            progress.stopped = "it is turned off"
         elif self.drafting is None:
             progress.stopped = "there is no planner"
         self.run.progress.categories[category] = progress

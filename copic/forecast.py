@@ -34,6 +34,7 @@ def forecast(domain: Domain, config: Config) -> Forecast:
     has_planner = bool(config.planner.name or not config.programs)
     given: Mapping[str, Pool] = given_pools(config, list(tasks), has_planner)
     budget, evolution = config.planner.token_budget, config.evolution
+    rounds = evolution.rounds if evolution.enabled else 0
     first, planned, repairs = None, [], []
     with Workers(domain, config) as workers:
         for category in tasks if has_planner else ():
@@ -50,9 +51,9 @@ def forecast(domain: Domain, config: Config) -> Forecast:
             empty = {"count": count, "pool": (), "alone": {}, "history": ""}
             feedback = estimate_tokens(prompt_for("feedback", domain, config, category, **empty))
             feedback += count * (longest + _AROUND_A_PROGRAM) + evolution.history_tokens
-            planned += [feedback] * evolution.rounds
+            planned += [feedback] * rounds
             repair = _repair_prompt(domain, config, category, situations) + longest
-            repairs += [repair] * (evolution.rounds + (not pool)) * count * evolution.repairs
+            repairs += [repair] * (rounds + (not pool)) * count * evolution.repairs
 
     def total(prompts: list[int]) -> int:
         return min(budget, sum(prompts) + len(prompts) * config.planner.max_reply_tokens)

@@ -13,15 +13,16 @@ from copic.errors import CoPiCError
 from copic.planner.choice import choose_planner
 from copic.programs import read_pools
 from copic.records import Pool, derive_seed
-from copic.run import Run
+from copic.run import TSL, Run
 from copic.selector import Selector
 
 if TYPE_CHECKING:
+    from copic.planner.chat import MeteredChat
     from copic.selector.model import LMSelector
 
 logger = logging.getLogger(__name__)
 
-RANDOM, JUDGE, TRAINED = "random", "judge", "trained"
+RANDOM, JUDGE, TRAINED, UNTRAINED = "random", "judge", "trained", "untrained"
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,10 @@ class Policy:
     @classmethod
     def of_programs(cls, domain: Domain, config: Config) -> "Policy":
         """The given programs, or else the domain's bundled ones."""
-        if config.selector.name == TRAINED:
-            raise CoPiCError("The selector 'trained' needs a run to take it from.")
+        if config.baseline:
+            return cls(domain, config, {})
+        if config.selector.name in (TRAINED, UNTRAINED):
+            raise CoPiCError(f"The selector '{config.selector.name}' needs a run to take it from.")
         folder = config.programs or (domain.bundle and domain.bundle / "programs")
         if folder is None:
             raise CoPiCError(f"{domain.name} has no bundled programs. Train, or give programs.")
@@ -55,13 +58,18 @@ class Policy:
             pools[category] = tuple(p for p in run.pool(category) if alone in (None, p.name))
         if chosen == TRAINED and not progress.best:
             raise CoPiCError(f"{run.folder} has no trained selector.")
+        if chosen == UNTRAINED and trained.name == RANDOM:
+            raise CoPiCError(f"{run.folder} was trained with no selector model. Name one.")
         checkpoint = None
-        if chosen in (None, TRAINED):
+        if chosen in (None, TRAINED, UNTRAINED):
             config = Config.layered(config.chosen(), {"selector": {"name": trained.name}})
-            checkpoint = run.checkpoint(progress.best) if progress.best else None
+            if progress.best and chosen != UNTRAINED:
+                checkpoint = run.checkpoint(progress.best)
         caveats: tuple[str, ...] = () if progress.finished else ("training is not finished",)
         if any(usage.replayed for usage in run.ledger.usages().values()):
             caveats += ("trained on replayed replies",)
+        if run.manifest.config.tsl:
+            caveats += (TSL,)
         return cls(domain, config, pools, checkpoint, caveats)
 
     def pool(self, category: str) -> Pool:
@@ -76,6 +84,9 @@ class Policy:
 
     def label(self, categories: list[str]) -> str:
         """In words, what chooses among the plans in these categories."""
+        if baseline := self.config.baseline:
+            trials = f", up to {self.config.trials} trials of each task" * (baseline == "reflexion")
+            return f"{baseline} with {self.config.planner.name}{trials}"
         lone = [category for category in categories if len(self.pool(category)) <= 1]
         if lone == categories:
             return "one program a category"
@@ -91,20 +102,28 @@ class Policy:
         if name == RANDOM:
             return None
         if name == JUDGE:
-            return self._judge()
+            from copic.selector.judge import Judge
+
+            return Judge(self.chat)
         selector = load_selector(self.config)
         if self.checkpoint:
             selector.restore(self.checkpoint)
         return selector
 
-    def _judge(self) -> Selector:
-        from copic.planner.chat import ChatPlanner
-        from copic.selector.judge import Judge
+    @cached_property
+    def chat(self) -> "MeteredChat":
+        """The LLM, for the judge and the baselines."""
+        from copic.planner.chat import ChatPlanner, MeteredChat
 
         planner = self.config.planner.name and choose_planner(self.domain, self.config)
         if not isinstance(planner, ChatPlanner):
-            raise CoPiCError("The selector 'judge' needs a live planner: --planner openai:MODEL.")
-        return Judge(planner, self.config.planner)
+            who = self.config.baseline or "The selector 'judge'"
+            raise CoPiCError(f"{who} needs a live planner: --planner openai:MODEL.")
+        return MeteredChat(planner, self.config.planner)
+
+    @property
+    def llm_tokens(self) -> int:
+        return self.chat.tokens if "chat" in vars(self) else 0
 
 
 def load_selector(config: Config) -> "LMSelector":

@@ -24,6 +24,7 @@ from copic.registry import registered_domain
 from copic.results import Score
 
 FORMAT = 2
+TSL = "TSL: it learned on the held-out tasks"
 _LOCK = ".lock"
 
 
@@ -38,6 +39,10 @@ class Manifest(Record):
     config: Config
     caveat: str | None = None  # the domain's, so that the run can be shown without it
     open_ended: tuple[str, ...] = ()
+
+    @property
+    def caveats(self) -> list[str]:
+        return [caveat for caveat in (self.caveat, self.config.tsl and TSL) if caveat]
 
 
 class Revision(Record):
@@ -150,14 +155,29 @@ class Run:
     def pool(self, category: str) -> Pool:
         return tuple(self.program(category, n) for n in self.progress.categories[category].pool)
 
+    def pools_by_round(self, category: str) -> list[Pool]:
+        """The pool as each round of evolution left it, from the first drafts on."""
+        progress, pools = self.progress.categories[category], []
+        names: list[str] = []
+        for round in range(progress.evolved + 1):
+            for revision in progress.revisions:
+                if revision.kept and revision.round == round:
+                    place = names.index(revision.parent) if revision.parent else len(names)
+                    names[place : place + 1] = [revision.name]
+            pools.append(tuple(self.program(category, name) for name in names))
+        return pools
+
     def checkpoint(self, batch: int) -> Path:
         return self.folder / "selector" / f"batch-{batch}"
 
     def batch_file(self, batch: int) -> Path:
         return self.folder / "episodes" / f"batch-{batch}.jsonl"
 
+    def validation_folder(self, category: str) -> Path:
+        return self.folder / "validation" / category
+
     def validation_file(self, category: str, key: str) -> Path:
-        return self.folder / "validation" / category / f"{key}.jsonl"
+        return self.validation_folder(category) / f"{key}.jsonl"
 
     def _program_file(self, category: str, name: str) -> Path:
         return self.folder / "programs" / category / f"{name}.py"

@@ -6,12 +6,12 @@ from typing import Any
 from copic.config import Config
 from copic.domain import Domain
 from copic.errors import CoPiCError
-from copic.policy import JUDGE, RANDOM, TRAINED
+from copic.policy import JUDGE, RANDOM, TRAINED, UNTRAINED
 from copic.registry import is_registered, registered_domain
 from copic.run import Manifest, Run
 
 # These say where and with whose help a run goes on, not what it learns: a resume may change them.
-_MOVABLE = ("workers", "episode_timeout", "selector.device", "planner.")
+_MOVABLE = ("workers", "ray", "episode_timeout", "selector.device", "planner.")
 
 
 def for_domain(domain: Domain, chosen: Config) -> Config:
@@ -19,7 +19,7 @@ def for_domain(domain: Domain, chosen: Config) -> Config:
     config = Config.layered(domain.settings, chosen.chosen())
     kind, _, folder = (config.planner.name or "").partition(":")
     model = config.selector.name
-    local = model and model not in (RANDOM, JUDGE, TRAINED) and Path(model).is_dir()
+    local = model and model not in (RANDOM, JUDGE, TRAINED, UNTRAINED) and Path(model).is_dir()
     absolute = {
         "programs": config.programs and config.programs.expanduser().resolve(),
         "planner": {"name": f"replay:{Path(folder).expanduser().resolve()}"}
@@ -46,12 +46,14 @@ def for_resuming(domain: Domain, chosen: Config, run: Run) -> Config:
                 f"{run.folder} was started with {key} = {saved.flat()[key]}, not {asked[key]}. "
                 "Leave it out to resume, or train into a new folder."
             )
-    return Config.layered(saved.model_dump(), changes)
+    return Config.layered(saved.model_dump(exclude={"ray"}), changes)
 
 
 def for_playing(domain: Domain, chosen: Config, run: Run) -> Config:
     """A saved run's settings, less those that belong to its machine or would spend money."""
-    local: dict[str, Any] = dict.fromkeys(("workers", "planner", "programs", "preset"), True)
+    local: dict[str, Any] = dict.fromkeys(
+        ("workers", "ray", "planner", "programs", "preset", "baseline"), True
+    )
     saved = run.manifest.config.model_dump(exclude=local | {"selector": {"name", "device"}})
     return Config.layered({"workers": domain.settings.get("workers")}, saved, chosen.chosen())
 
@@ -59,7 +61,7 @@ def for_playing(domain: Domain, chosen: Config, run: Run) -> Config:
 def after_training(domain: Domain, run: Run) -> Config:
     """The settings for playing a run on the machine that has just trained it."""
     used = run.manifest.config
-    local = {"workers": used.workers, "selector": {"device": used.selector.device}}
+    local = {"workers": used.workers, "ray": used.ray, "selector": {"device": used.selector.device}}
     return for_playing(domain, Config.layered(local), run)
 
 

@@ -10,7 +10,7 @@ from copic.config import Config
 from copic.domain import Domain
 from copic.errors import CoPiCError
 from copic.planner.choice import choose_planner
-from copic.policy import JUDGE, RANDOM, TRAINED, load_selector
+from copic.policy import JUDGE, RANDOM, TRAINED, UNTRAINED, load_selector
 from copic.programs import read_pools
 from copic.records import Pool
 from copic.run import Run
@@ -31,8 +31,10 @@ def start_training(
         config = settings.for_resuming(domain, chosen, earlier)
     else:
         config = settings.for_domain(domain, chosen)
-    if config.selector.name in (JUDGE, TRAINED):
+    if config.selector.name in (JUDGE, TRAINED, UNTRAINED):
         raise CoPiCError(f"The selector '{config.selector.name}' is for evaluation, not training.")
+    if config.baseline:
+        raise CoPiCError(f"{config.baseline} has nothing to train. Evaluate it.")
     planner = choose_planner(domain, config)
     tasks = training_tasks(domain, config)
     new = [name for name in tasks if not (earlier and name in earlier.progress.categories)]

@@ -27,11 +27,12 @@ class TrainingTasks:
 def training_tasks(domain: Domain, config: Config) -> dict[str, TrainingTasks]:
     """The validation tasks are the same for every seed, so that runs can be compared on them."""
     divided = {}
-    for category, tasks in _by_category(domain, "train", 0, config.categories).items():
+    split = domain.test_split if config.tsl else "train"
+    for category, tasks in _by_category(domain, split, 0, config.categories).items():
         if len(tasks) < 2:
             raise CoPiCError(f"The category '{category}' needs at least 2 training tasks.")
         held = min(config.validation_tasks, len(tasks) // 2)
-        training = tasks[held:]
+        training = tasks[0 if config.tsl else held :]
         random.Random(derive_seed(config.seed, category)).shuffle(training)
         divided[category] = TrainingTasks(training, tasks[:held])
     return divided

@@ -93,6 +93,7 @@ class Training:
         for entry in entries:
             together = latest[entry["category"]].together
             entry["latest"] = Score.of(together, self._max_steps).model_dump()
+            entry["validation_episodes"] = self._validation.episodes_played()
         self.run.commit(*entries)
         if latest:
             together = [episode for standing in latest.values() for episode in standing.together]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from copic.episode import Job
-from copic.records import Episode, Pool, derive_seed
+from copic.records import Episode, Pool, Program, derive_seed
 from copic.run import Run, read_episodes, write_episodes
 from copic.selector import Selector
 from copic.tasks import TrainingTasks
@@ -40,6 +40,18 @@ def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> b
         if gain > needed or (measure == 0 and gain == needed > 0):
             return True
     return False
+
+
+def digest(pool: Pool) -> str:
+    return hashlib.sha256(repr([p.source for p in pool]).encode()).hexdigest()[:12]
+
+
+def best_alone(run: Run, category: str, pool: Pool) -> Program | None:
+    """By the run's validation results. None if it has none, as with the guarantee off."""
+    files = {program: run.validation_file(category, digest((program,))) for program in pool}
+    if not all(path.exists() for path in files.values()):
+        return None
+    return max(pool, key=lambda program: mean_merit(read_episodes(files[program])), default=None)
 
 
 @dataclass(frozen=True)
@@ -84,10 +96,15 @@ class Validation:
         alone = {p.name: self._play(category, (p,), checkpoint) for p in pool if guarantee}
         return Standing(self._play(category, pool, checkpoint), alone)
 
+    def episodes_played(self) -> int:
+        return sum(
+            len(tasks.validation) * len(list(self.run.validation_folder(category).glob("*.jsonl")))
+            for category, tasks in self.tasks.items()
+        )
+
     def _play(self, category: str, pool: Pool, checkpoint: int) -> list[Episode]:
         contested = len(pool) > 1
-        sources = hashlib.sha256(repr([p.source for p in pool]).encode()).hexdigest()[:12]
-        key = f"{sources}-batch-{checkpoint}" if contested else sources
+        key = f"{digest(pool)}-batch-{checkpoint}" if contested else digest(pool)
         path = self.run.validation_file(category, key)
         if not path.exists():
             jobs = [Job(t, pool, derive_seed(t.id)) for t in self.tasks[category].validation]

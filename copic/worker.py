@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import cloudpickle
 
-from copic.episode import Job, play
+from copic.episode import Actor, Job, Move, Turn, play, play_stepwise
 from copic.errors import CoPiCError
 from copic.records import ERROR, Episode
 from copic.selector import Question, Selector
@@ -41,7 +41,7 @@ def lost(job: Job, error: str) -> Episode:
     return Episode(id=task.id, category=task.category, seed=job.seed, ending=ERROR, error=error)
 
 
-class _Parent(Selector):
+class _Parent(Selector, Actor):
     """The process that started this one. It holds the selector's model."""
 
     def __init__(self) -> None:
@@ -70,6 +70,11 @@ class _Parent(Selector):
         send(self.output, question)
         return list(self.receive())
 
+    def act(self, turn: Turn) -> Move:
+        send(self.output, turn)
+        move: Move = self.receive()
+        return move
+
 
 def main() -> None:
     parent = _Parent()
@@ -85,9 +90,11 @@ def main() -> None:
         while message := parent.receive():
             job, has_selector = message
             try:
-                send(
-                    parent.output, play(domain, env, job, parent if has_selector else None, config)
-                )
+                if job.pool is None:
+                    episode = play_stepwise(env, job, parent, config)
+                else:
+                    episode = play(domain, env, job, parent if has_selector else None, config)
+                send(parent.output, episode)
             except CoPiCError as error:
                 send(parent.output, error)
             except Exception:

@@ -1,4 +1,4 @@
-"""Playing episodes in parallel worker processes.
+"""Playing episodes in parallel worker processes, here or on Ray.
 
 Each worker is served by a thread of this process, which answers its questions with the one shared
 selector. A core is thus busy with either an env or a forward pass, and as each decision is scored
@@ -9,13 +9,12 @@ import logging
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext
+from functools import partial
 from typing import Any, Self
 
 import cloudpickle
@@ -23,16 +22,23 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import track
 
+from copic.cluster import RemoteProcess, connected
 from copic.config import Config
 from copic.domain import Domain
-from copic.episode import Job
+from copic.episode import Actor, Job, Turn
 from copic.errors import CoPiCError
+from copic.process import Displaced, WorkerProcess
 from copic.records import Episode
 from copic.sandbox.build import load_guest
 from copic.selector import Question, Selector
-from copic.worker import kill, lost, send
+from copic.worker import lost
 
 logger = logging.getLogger(__name__)
+
+Adviser = Selector | Actor | None  # what a worker may ask during an episode
+
+_STARTING = 60  # more seconds, for a worker to make its env
+_TRIES = 3  # for an episode whose worker Ray loses
 
 
 def default_workers() -> int:
@@ -52,12 +58,18 @@ class Workers:
                 "Open files and connections in its env, not in the domain."
             ) from error
         load_guest()  # built here, once, where the user can be told about the wait
-        count = config.workers or default_workers()
-        # The workers' temporary files go here, so that those of a killed one are removed too.
-        self._scratch = tempfile.TemporaryDirectory(prefix="copic-", ignore_cleanup_errors=True)
-        self._workers = [
-            _Worker(setup, config.episode_timeout, self._scratch.name) for _ in range(count)
-        ]
+        self._held = ExitStack()
+        start: Callable[[], WorkerProcess | RemoteProcess]
+        if config.ray:
+            ray = self._held.enter_context(connected(config.ray))
+            count = config.workers or int(ray.cluster_resources().get("CPU", 1))
+            start = partial(RemoteProcess, ray)
+        else:
+            # The workers' temporary files go here, so that those of a killed one are removed too.
+            scratch = tempfile.TemporaryDirectory(prefix="copic-", ignore_cleanup_errors=True)
+            count = config.workers or default_workers()
+            start = partial(WorkerProcess, self._held.enter_context(scratch))
+        self._workers = [_Worker(start, setup, config.episode_timeout) for _ in range(count)]
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -68,20 +80,21 @@ class Workers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers:
-            worker.interrupt()
-        self._threads.shutdown()
-        for worker in self._workers:
-            worker.stop()
-        self._scratch.cleanup()
+        with self._held:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            for worker in self._workers:
+                worker.interrupt()
+            self._threads.shutdown()
+            with ThreadPoolExecutor(len(self._workers)) as together:
+                list(together.map(_Worker.stop, self._workers))
 
-    def play(self, jobs: Sequence[Job], selector: Selector | None, title: str) -> list[Episode]:
+    def play(self, jobs: Sequence[Job], adviser: Adviser, title: str) -> list[Episode]:
         """One episode for each job, in order. An env that breaks loses that episode alone."""
         console = Console(stderr=True)
         hidden = not (self._progress and console.is_terminal)
+        selector = adviser if isinstance(adviser, Selector) else None
         with selector.shared_by(len(self._workers)) if selector else nullcontext():
-            futures = [self._threads.submit(self._play, job, selector) for job in jobs]
+            futures = [self._threads.submit(self._play, job, adviser) for job in jobs]
             shown = track(futures, escape(title), console=console, transient=True, disable=hidden)
             episodes = [future.result() for future in shown]
         errors = [episode for episode in episodes if episode.error]
@@ -91,32 +104,31 @@ class Workers:
             logger.warning("Episode %s counts as lost: %s", episode.id, episode.error)
         return episodes
 
-    def _play(self, job: Job, selector: Selector | None) -> Episode:
+    def _play(self, job: Job, adviser: Adviser) -> Episode:
         worker = self._idle.get()
         try:
-            return worker.play(job, selector)
+            return worker.play(job, adviser)
         finally:
             self._idle.put(worker)
 
 
 class _Worker:
-    def __init__(self, setup: bytes, timeout: float, scratch: str) -> None:
-        self._scratch = scratch
-        self._setup = setup
-        self._timeout = timeout
-        self._process: subprocess.Popen[bytes] | None = None
+    def __init__(
+        self, start: Callable[[], WorkerProcess | RemoteProcess], setup: bytes, timeout: float
+    ) -> None:
+        self._start, self._setup, self._timeout = start, setup, timeout
+        self._process: WorkerProcess | RemoteProcess | None = None
         self._busy = self._interrupted = False
 
-    def play(self, job: Job, selector: Selector | None) -> Episode:
+    def play(self, job: Job, adviser: Adviser, tries: int = _TRIES) -> Episode:
         self._busy = True
         try:
-            if self._process is None:
-                self._start()
-            answer = self._exchange((job, selector is not None))
-            while isinstance(answer, Question) and selector:
-                answer = self._exchange(selector.logits(answer))
-            episode: Episode = answer
+            episode = self._converse(job, adviser)
         except ChildProcessError as error:
+            if isinstance(error, Displaced) and tries > 1 and not self._interrupted:
+                logger.warning("Episode %s is played again: %s", job.task.id, error)
+                self.stop()
+                return self.play(job, adviser, tries - 1)
             episode = lost(job, str(error))
         except Exception:
             self.interrupt()  # it may be halfway through an episode, and the batch is over
@@ -130,57 +142,31 @@ class _Worker:
         """Abandon the episode in progress, if any, and start no other."""
         self._interrupted = True
         if self._busy and (process := self._process):
-            kill(process.pid)
+            process.kill()
 
     def stop(self) -> None:
         process, self._process = self._process, None
-        if process is None:
-            return
-        assert process.stdin
-        with suppress(OSError, subprocess.TimeoutExpired):
-            send(process.stdin, None)  # lets the env close
-            process.wait(10)
-        kill(process.pid)
-        with suppress(OSError):
-            process.communicate()
+        if process:
+            process.close()
 
-    def _start(self) -> None:
-        # Not multiprocessing: that would import the user's script again, and need a main guard.
-        # In a session of its own, so that Ctrl-C reaches this process alone.
-        command = [sys.executable, "-P", "-c", "from copic.worker import main; main()"]
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"TMPDIR": self._scratch, "PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,
-        )
-        self._exchange(self._setup, patience=60)
+    def _converse(self, job: Job, adviser: Adviser) -> Episode:
+        if self._process is None and not self._interrupted:
+            self._process = self._start()
+            self._exchange(self._setup, _STARTING)
+        answer = self._exchange((job, adviser is not None))
+        while not isinstance(answer, Episode):
+            if isinstance(answer, Question) and isinstance(adviser, Selector):
+                answer = self._exchange(adviser.logits(answer))
+            else:
+                assert isinstance(answer, Turn)
+                assert isinstance(adviser, Actor)
+                answer = self._exchange(adviser.act(answer))
+        return answer
 
     def _exchange(self, message: object, patience: float = 0) -> Any:
-        process = self._process
-        assert process
-        assert process.stdin
-        assert process.stdout
-        if self._interrupted:
+        if self._interrupted or self._process is None:
             raise ChildProcessError("interrupted")
-        hung = threading.Event()
-
-        def give_up() -> None:
-            hung.set()
-            kill(process.pid)
-
-        timer = threading.Timer(self._timeout + patience, give_up)
-        timer.start()
-        try:
-            send(process.stdin, message)
-            answer = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            if hung.is_set():
-                raise ChildProcessError(f"the env hung for {self._timeout:g} seconds") from None
-            raise ChildProcessError(f"the worker died with exit code {process.wait()}") from None
-        finally:
-            timer.cancel()
+        answer = self._process.exchange(message, self._timeout + patience)
         if isinstance(answer, CoPiCError):
             raise answer
         return answer

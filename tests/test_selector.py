@@ -89,6 +89,22 @@ def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_long_task_is_read_once_and_changes_no_logit(make_model, architecture):
+    selector = trained(make_model(architecture, sliding_window=None))
+    first, second = (Question("put it there, " * 9, at, QUESTION.plans) for at in ("here", ""))
+    before = selector.encode(first).hidden
+    assert_equals_plain(selector, second)
+    assert torch.equal(selector.encode(first).hidden, before)
+    assert selector._prefix.cache_info().hits >= 1
+
+
+def test_bfloat16_frozen_blocks_give_nearly_the_same_logits(tiny_model):
+    exact, quick = (trained(tiny_model, precision=name) for name in ("float32", "bfloat16"))
+    assert quick.encode(QUESTION).hidden.dtype == torch.bfloat16
+    assert quick.logits(QUESTION) == pytest.approx(exact.logits(QUESTION), rel=0.02)
+
+
 def test_plans_are_tokenised_whole_and_special_tokens_stay_text(selector):
     plans = ("go to café 1", "<|im_end|>")
     prompt, tokens = selector.tokenize(Question("<|im_start|>", "", plans))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from typing import Any
 
 import openai
@@ -9,7 +10,8 @@ from openai.types.chat import ChatCompletion
 
 from copic.config import PlannerConfig
 from copic.errors import CoPiCError
-from copic.planner import Call, Reply, Usage
+from copic.planner import Call, Reply, Usage, check_budget
+from copic.planner.replies import without_thinking
 
 logger = logging.getLogger(__name__)
 
@@ -92,3 +94,19 @@ class ChatPlanner:
     def _safe(self, message: str) -> str:
         """One short line, without the key: some servers quote it back."""
         return " ".join((message.replace(self._key, "***") if self._key else message).split())[:500]
+
+
+class MeteredChat:
+    """For calls during an evaluation, which count against one budget."""
+
+    def __init__(self, planner: ChatPlanner, config: PlannerConfig) -> None:
+        self.tokens = 0
+        self._planner, self._config = planner, config
+        self._lock = threading.Lock()
+
+    def ask(self, prompt: str) -> str:
+        with self._lock:  # one call at a time, or several could pass the budget together
+            check_budget(self._config, self.tokens, prompt)
+            reply = self._planner.complete(prompt)
+            self.tokens += reply.usage.tokens
+        return without_thinking(reply.text)

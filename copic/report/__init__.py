@@ -6,12 +6,12 @@ from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
 from copic.errors import CoPiCError
 from copic.files import read_text, write_atomically
 from copic.report import charts, episodes, lineage
+from copic.report.templates import TEMPLATES
 from copic.run import Run
 
 _SIGNATURE = '<meta name="generator" content="CoPiC">'
@@ -31,9 +31,8 @@ def write_report(run: str | Path, out: str | Path | None = None) -> Path:
 
 
 def _page(run: Run) -> str:
-    script, style, page = (
-        (files(__name__) / f"page.{kind}").read_text(encoding="utf-8")
-        for kind in ("js", "css", "html")
+    script, style = (
+        (files(__name__) / f"page.{kind}").read_text(encoding="utf-8") for kind in ("js", "css")
     )
     usages, metrics = run.ledger.usages(), run.metrics()
     tokens: Counter[tuple[str, int]] = Counter()
@@ -41,11 +40,9 @@ def _page(run: Run) -> str:
         tokens[call.category, call.round] += usage.tokens
     # The last entry of a round tells how the round left its category.
     standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
-    templates = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and keys unsorted
-    return templates.from_string(page).render(
+    return TEMPLATES.get_template("page.html").render(
+        alone=False,
+        colour=charts.Chart.colour,
         signature=Markup(_SIGNATURE),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from copic.domain import Json
+from copic.report.templates import TEMPLATES
 from copic.run import Run
 
 Series = Sequence[tuple[int, float]]
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 310, 10, 140  # the plot, in a picture of 320 by 175
 
+_COLOURS = ("#3b82e0", "#e0801a", "#1a9e77", "#cc5b9f", "#8563d1", "#3fb0d4", "#a89a1a", "#8a8f98")
 _SELECTOR = {
     "mean_reward": (
         "Reward while exploring",
@@ -50,6 +52,10 @@ class Chart:
     axis: str
     series: Mapping[str, Series]  # a line with no points keeps its colour free
 
+    @staticmethod
+    def colour(number: int) -> str:
+        return _COLOURS[number % len(_COLOURS)]
+
     @property
     def levels(self) -> list[float]:
         """Round values that span the data, for the grid."""
@@ -75,6 +81,11 @@ class Chart:
     def y(self, value: float) -> float:
         low, *_, high = self.levels
         return round(_BOTTOM - (value - low) / (high - low) * (_BOTTOM - _TOP), 1)
+
+
+def picture(chart: Chart) -> str:
+    """As an SVG file, with its title and key."""
+    return TEMPLATES.get_template("page.svg").render(chart=chart, alone=True) + "\n"
 
 
 def by_round(

@@ -19,8 +19,6 @@ class Question:
 
 
 class Selector(ABC):
-    tokens = 0  # what it has spent on an LLM
-
     @abstractmethod
     def logits(self, question: Question) -> list[float]:
         """One logit a plan. Several threads call this at once."""

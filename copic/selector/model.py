@@ -1,11 +1,14 @@
 """The language-model selector: frozen blocks, a last block with LoRA weights, and a critic."""
 
+import inspect
 import json
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +26,13 @@ from copic.files import write_atomically
 from copic.prompts import render
 from copic.selector import Question, Selector
 from copic.selector.loading import find_device, load_model, model_name
+from copic.selector.prefix import Prefix
 from copic.selector.tree import Tree
 
 NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
 _HEAD_ROWS = 768
+_WORTH_SHARING = 20  # tokens, which take about as long as one more pass
+_PREFIXES = 16
 _REMEMBERED_BYTES = 400 * 2**20
 
 
@@ -51,7 +57,14 @@ class LMSelector(nn.Module, Selector):
             self.critic = nn.Sequential(
                 nn.LayerNorm(width), nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 1)
             )
+        self._precision = getattr(torch, config.precision)
+        blocks = self.actor.get_base_model().model.layers
+        blocks[:-1].to(self._precision)
         self.to(self.device)
+        # transformers renamed this argument during version 5.
+        renamed = "cache" in inspect.signature(blocks[0].forward).parameters
+        self._cache_argument = "cache" if renamed else "past_key_values"
+        self._prefix = lru_cache(_PREFIXES)(self._fill_prefix)
         self._lock = threading.Lock()
         self._remembered: OrderedDict[Question, Activations] = OrderedDict()
         self._remembered_bytes = 0
@@ -90,18 +103,39 @@ class LMSelector(nn.Module, Selector):
         """Run the frozen blocks, once, over the prompt and all plans."""
         words = [len(plan.split()) for plan in question.plans]
         tree = Tree.grow(*self.tokenize(question), words)
+        with self._lock:
+            start = self.tokenizer(render("selector", task=question.task, situation="", plans=()))
+        pairs = zip(start.input_ids, tree.tokens[: tree.trunk - 1], strict=False)
+        shared = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+        if len(shared) < _WORTH_SHARING:
+            return Activations(tree, self._frozen(tree, None))
+        # In two passes even the first time, so that rounding does not depend on what came before.
+        prefix = self._prefix(tuple(shared))
+        assert prefix.hidden is not None
+        return Activations(tree, torch.cat([prefix.hidden, self._frozen(tree, prefix)]))
+
+    def _fill_prefix(self, tokens: tuple[int, ...]) -> Prefix:
+        prefix = Prefix()
+        prefix.hidden = self._frozen(Tree.grow(list(tokens), [], []), prefix)
+        return prefix
+
+    def _frozen(self, tree: Tree, prefix: Prefix | None) -> Tensor:
+        """The frozen blocks' output for the tokens that the prefix does not hold yet."""
         body = self.actor.get_base_model().model
-        hidden = body.embed_tokens(torch.tensor([tree.tokens], device=self.device))
-        attention = self._attention([tree], hidden)
+        skipped = 0 if prefix is None or prefix.hidden is None else len(prefix.hidden)
+        tokens = torch.tensor([tree.tokens], device=self.device)
+        hidden: Tensor = body.embed_tokens(tokens).to(self._precision)
+        options = self._attention([tree], hidden, skipped) | {self._cache_argument: prefix}
+        hidden = hidden[:, skipped:]
         for block in body.layers[:-1]:
-            hidden = block(hidden, **attention)
-        return Activations(tree, hidden[0])
+            hidden = block(hidden, **options)
+        return hidden[0]
 
     def forward(self, batch: Sequence[Activations]) -> tuple[Tensor, Tensor]:
         """Run the last block: the plans' logits, a row a decision, and the critic's values."""
         model = self.actor.get_base_model()
         block, trees = model.model.layers[-1], [decision.tree for decision in batch]
-        hidden = pad_sequence([decision.hidden for decision in batch], batch_first=True)
+        hidden = pad_sequence([decision.hidden for decision in batch], batch_first=True).float()
         attended, _ = block.self_attn(
             block.input_layernorm(hidden), **self._attention(trees, hidden)
         )
@@ -155,8 +189,9 @@ class LMSelector(nn.Module, Selector):
         except RuntimeError as error:
             raise CoPiCError(f"The weights in {folder} do not fit '{self.name}'.") from error
 
-    def _attention(self, trees: Sequence[Tree], hidden: Tensor) -> dict[str, Any]:
-        visible = torch.stack([tree.visibility(hidden.shape[1]) for tree in trees]).to(self.device)
+    def _attention(self, trees: Sequence[Tree], hidden: Tensor, skipped: int = 0) -> dict[str, Any]:
+        rows = [tree.visibility(hidden.shape[1])[skipped:] for tree in trees]
+        visible = torch.stack(rows).to(self.device)
         positions = visible.sum(-1) - 1  # a token's position is its number of ancestors
         rotary = self.actor.get_base_model().model.rotary_emb(hidden, positions)
         return {"attention_mask": visible[:, None], "position_embeddings": rotary}

@@ -1,0 +1,81 @@
+"""Running a grid of domains, variants and seeds, and writing its tables and learning curves."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from copic.bench.cells import Sample, sample
+from copic.bench.curves import learning_curves
+from copic.bench.grid import Grid, Table
+from copic.bench.tables import markdown
+from copic.cluster import connected
+from copic.config import Config
+from copic.errors import CoPiCError
+from copic.files import write_atomically
+
+_MARK = ".copic-bench"
+
+
+def benchmark(
+    grid: str | Path,
+    out: str | Path,
+    *,
+    tables: Sequence[str] = (),
+    planner: str | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+) -> list[Path]:
+    """Run a grid's `tables`, by default all, into the folder `out`. It goes on where it stopped.
+
+    Returns the Markdown file of each.
+    """
+    out, known = Path(out).resolve(), {table.name: table for table in Grid.load(Path(grid)).tables}
+    for name in set(tables) - set(known):
+        raise CoPiCError(f"{grid} has no table '{name}', only {', '.join(known)}.")
+    if out.exists() and not (out / _MARK).exists() and not (out.is_dir() and _is_empty(out)):
+        raise CoPiCError(f"{out} exists and is not a benchmark's. Pick a new or empty folder.")
+    write_atomically(out / _MARK, "")
+    chosen = [known[name] for name in tables or known]
+    overrides = Config.layered({"planner": {"name": planner}, "workers": workers})
+    if ray:
+        return _on_ray(ray, chosen, out, overrides)
+    return [
+        _write(table, [sample(table, seed, out, overrides, progress) for seed in table.seeds], out)
+        for table in chosen
+    ]
+
+
+def _on_ray(address: str, tables: Sequence[Table], out: Path, overrides: Config) -> list[Path]:
+    """A task for each run folder. One that Ray loses is started again, and resumes."""
+    cores = overrides.workers or 1
+    overrides = Config.layered(overrides.chosen(), {"workers": cores})
+
+    def in_turn(sharing: Sequence[Table], seed: int) -> dict[str, Sample]:
+        return {table.name: sample(table, seed, out, overrides, False) for table in sharing}
+
+    groups: dict[tuple[str, int], list[Table]] = {}
+    for table in tables:
+        for seed in table.seeds:
+            groups.setdefault((table.run or table.name, seed), []).append(table)
+    with connected(address) as ray:
+        task = ray.remote(num_cpus=cores, max_calls=1)(in_turn)
+        pending = {key: task.remote(sharing, key[1]) for key, sharing in groups.items()}
+        try:
+            return [
+                _write(t, [ray.get(pending[t.run or t.name, s])[t.name] for s in t.seeds], out)
+                for t in tables
+            ]
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+
+
+def _write(table: Table, samples: Sequence[Sample], out: Path) -> Path:
+    if curves := learning_curves(table, samples):
+        write_atomically(out / f"{table.name}.svg", curves)
+    path = out / f"{table.name}.md"
+    write_atomically(path, f"{markdown(table, samples)}\n")
+    return path
+
+
+def _is_empty(folder: Path) -> bool:
+    return not any(folder.iterdir())
