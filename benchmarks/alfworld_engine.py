@@ -24,20 +24,23 @@ def _stock_env() -> Any:
     return AlfredDemangler(PddlEnv())
 
 
-def stock_transcript(game: Game, commands: list[str]) -> list[tuple[str, bool]]:
-    grammar = Path(ALFRED_TWL2_PATH).read_text().replace("UNKNOWN GOAL.", game.goal)
-    env = _stock_env()
-    with patch.object(sys, "argv", []):  # loading overwrites them
-        env.load({"pddl_domain": rules(), "grammar": grammar, "pddl_problem": game.problem})
-        states = [env.reset()]
-    states += [env.step(command)[0] for command in commands]
-    return [(state.feedback, bool(state["won"])) for state in states]
+class StockEngine:
+    def __init__(self, game: Game) -> None:
+        grammar = Path(ALFRED_TWL2_PATH).read_text().replace("UNKNOWN GOAL.", game.goal)
+        files = {"pddl_domain": rules(), "grammar": grammar, "pddl_problem": game.problem}
+        with patch.object(sys, "argv", []):  # loading overwrites them
+            _stock_env().load(files)
+            state = _stock_env().reset()
+        self.opening, self.won = str(state.feedback), bool(state["won"])
+
+    def step(self, command: str) -> str:
+        state = _stock_env().step(command)[0]
+        self.won = bool(state["won"])
+        return str(state.feedback)
 
 
-def fast_transcript(game: Game, commands: list[str]) -> list[tuple[str, bool]]:
-    engine = Engine(game)
-    transcript = [(engine.opening, engine.won)]
-    return transcript + [(engine.step(command), engine.won) for command in commands]
+def transcript(engine: Engine | StockEngine, commands: list[str]) -> list[tuple[str, bool]]:
+    return [(engine.opening, engine.won), *((engine.step(each), engine.won) for each in commands)]
 
 
 def random_walk(game: Game, steps: int, seed: int) -> list[str]:
@@ -64,9 +67,9 @@ def main(split: str = "valid_unseen", games: int = 134, steps: int = 25) -> None
         assert game
         walk = random_walk(game, steps, seed)  # this also warms the cache
         start = time.process_time()
-        expected = stock_transcript(game, walk)
+        expected = transcript(StockEngine(game), walk)
         middle = time.process_time()
-        equal += fast_transcript(game, walk) == expected
+        equal += transcript(Engine(game), walk) == expected
         stock, fast = stock + middle - start, fast + time.process_time() - middle
     print(f"{equal} of {len(tasks)} transcripts of {steps} commands are equal")
     print(f"CPU time: {stock:.1f} s stock, {fast:.1f} s fast, {stock / fast:.0f} times faster")

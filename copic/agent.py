@@ -13,6 +13,7 @@ from copic import settings
 from copic.config import Config
 from copic.domain import Domain, Json, as_json
 from copic.episode import decide
+from copic.errors import CoPiCError
 from copic.evaluation import evaluate
 from copic.forecast import Forecast, forecast
 from copic.policy import Policy
@@ -107,6 +108,8 @@ class CoPiCAgent:
         """
         policy = self.policy
         task, state = as_json(task, "task"), as_json(state, "state")
+        if not (isinstance(task, dict) and isinstance(state, dict)):
+            raise CoPiCError("plan takes two dicts: an observation's 'task' and its 'state'.")
         category = self.domain.category(task)
         with self._lock:
             selector = policy.selector_for(category)

@@ -112,15 +112,16 @@ def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterato
             if error := workers.play([job], None, "")[0].error:
                 yield _broken(error, "an action that it does not know" if job.pool else "reset")
                 return
-        played = workers.play(walks, None, "")
-        starts = [workers.play(jobs(tasks, ()), None, "") for tasks in (training, held_out)]
-    if broken := [episode for episode in (*played, *starts[0], *starts[1]) if episode.error]:
+        # With the openings, so that even if every walk breaks, that is a finding and no error.
+        episodes = workers.play([*walks, *jobs([*training, *held_out], ())], None, "Checking")
+    played, openings = episodes[: len(walks)], episodes[len(walks) :]
+    if broken := [episode for episode in episodes if episode.error]:
         yield _broken(str(broken[0].error), f"the task '{broken[0].id}'")
         return
     with Workers(domain, config) as workers:  # new processes, and the tasks in another order
         again = workers.play(walks[::-1], None, "")[::-1]
     yield from _seeding(played, again)
-    yield from _overlap(*starts)
+    yield from _overlap(openings[: len(training)], openings[len(training) :])
     yield from _endings(domain, played, bool(pools))
     yield from _observations(domain, played)
     if config.selector.name not in (RANDOM, JUDGE):
@@ -138,9 +139,10 @@ def _broken(error: str, where: str) -> Finding:
             f"An episode never ends: {error}, on {where}.",
             "Make every call of reset and step return. If it is only slow, raise episode_timeout.",
         )
+    remedy = "If the action is at fault, reject it and do not raise: programs may send any text."
     return Finding(
         f"The env breaks on {where}:\n{error.rstrip()}",
-        "Programs may send any text: answer a bad action with info['rejected'], and never raise.",
+        remedy if "The action was" in error else "The last line of that says why.",
     )
 
 
@@ -182,18 +184,28 @@ def _endings(domain: Domain, played: Sequence[Episode], by_programs: bool) -> It
             "An episode never ends: its actions cost no steps, so max_steps is not reached.",
             "Let info['steps'] be at least 1.",
         )
+    steps = [
+        step for episode in played for decision in episode.decisions for step in decision.steps
+    ]
+    if steps and all(step.rejected for step in steps):
+        yield Finding(
+            f"Every action that was tried was rejected, such as {steps[0].action!r}.",
+            "Put a few whole actions in backticks in the description, or give --programs.",
+            fatal=False,
+        )
     winnable = [episode for episode in played if episode.category not in domain.open_ended]
     if winnable and not any(episode.success for episode in winnable):
         if by_programs:
             yield Finding(
                 f"Your programs won none of {len(winnable)} episodes.",
-                "If they should have, make step set info['success'] when the task is done.",
+                "If they should have, check how the env reports a win: won(), or info['success'].",
                 fatal=False,
             )
         elif any(episode.ending == "game over" and episode.reward > 0 for episode in winnable):
             yield Finding(
                 "An episode ended with a positive reward, but not as a success.",
-                "Set info['success'] on a win, or list the category in open_ended.",
+                "If that is a win, report it with won() or info['success']. If there is only a "
+                "score, list the category in open_ended.",
                 fatal=False,
             )
 

@@ -72,8 +72,9 @@ def training_table(run: Run) -> Group:
         )
         if not progress.pool:
             notes.append(plain(f"{name}: {progress.stopped}. Try a stronger model.", "yellow"))
-        elif score and not score.successes and not score.metrics:
-            notes.append(plain(f"{name}: its programs won no validation task.", "yellow"))
+        elif score and not score.successes and name not in run.manifest.open_ended:
+            doubt = "no validation task was won. If one should be, check how the env reports a win"
+            notes.append(plain(f"{name}: {doubt}.", "yellow"))
         notes += [plain(fault, "yellow") for fault in (_faults(name, score) if score else ())]
     total = f"Planner tokens: {tokens.total():,} in {len(usages)} calls"
     if any(usage.estimated for usage in usages.values()):

@@ -37,7 +37,6 @@ class Job:
     temperature: float = 0.0
     trace: bool = False  # whether the episode keeps its decisions
     notes: tuple[str, ...] = ()  # for an actor, from earlier trials
-    opening: tuple[str, ...] = ()  # actions to take before the first decision
 
 
 @dataclass(frozen=True)
@@ -118,9 +117,6 @@ def play(
 ) -> Episode:
     assert job.pool is not None
     game = _Game(env, job, config.stall_limit)
-    for action in job.opening:
-        if game.ending is None:
-            game.run([action])
     decisions: list[Decision] = []
     faults: dict[str, Fault] = {}
     with ExitStack() as stack:
@@ -199,7 +195,11 @@ class _Game:
         )
 
     def _step(self, action: str) -> Step:
-        self.observation, reward, terminated, truncated, info = self._env.step(action)
+        try:
+            self.observation, reward, terminated, truncated, info = self._env.step(action)
+        except Exception as error:
+            error.add_note(f"The action was {action!r}.")
+            raise
         self.actions += 1
         self.steps += info["steps"]
         self.reward += float(reward)

@@ -10,16 +10,18 @@ from typing import Any
 import gymnasium as gym
 
 from copic.domain import Domain, Env, Json, Observation, Task, as_json
+from copic.errors import CoPiCError
 from copic.records import derive_seed
 
 _TRAINING_SEEDS, _TEST_SEEDS = range(200), 100  # test seeds start at a million
 
 
 class GymDomain(Domain):
-    """Give `name`, `description`, `categories`, `actions`, `make_gym` and `state`."""
+    """Give `name`, `description`, `categories`, `actions`, `make_gym`, `state` and `won`."""
 
     # Each action's name, in the order of a discrete space; or each name and the value to send.
     actions: Sequence[str] | Mapping[str, Any] = ()
+    max_steps = 1_000  # the env's own limit usually comes first
 
     @abstractmethod
     def make_gym(self, task: Task) -> gym.Env[Any, Any]:
@@ -46,13 +48,20 @@ class GymDomain(Domain):
 
     def action(self, name: str) -> Any:
         """What to send to the env. Raise `ValueError` to reject the action."""
+        if not self.actions:
+            raise CoPiCError(f"{self.name} has no actions. List `actions`, or define action(name).")
         if name not in self.actions:
             raise ValueError(f"the actions are {', '.join(self.actions)}")
         return self.actions[name] if isinstance(self.actions, Mapping) else self.actions.index(name)
 
     def won(self, observation: Any, reward: float, terminated: bool, info: Json) -> bool:
-        """By default `info["is_success"]`, or else whether the env ends with a positive reward."""
-        return bool(info.get("is_success", terminated and reward > 0))
+        """Asked after each step. Gymnasium has no rule for it: an end may be a win or a loss."""
+        if "is_success" not in info:
+            raise CoPiCError(
+                f"{self.name} does not say when a task is won. Define won(self, observation, "
+                "reward, terminated, info), or list the category in `open_ended`."
+            )
+        return bool(info["is_success"])
 
     def sample_actions(self) -> Sequence[str]:
         return list(self.actions) or super().sample_actions()
@@ -73,6 +82,14 @@ class _Adapter(Env):
         task = options["task"]
         self.close()
         self._env = self._open.enter_context(self._domain.make_gym(task))
+        names, space = self._domain.actions, self._env.action_space
+        numbered = names and isinstance(names, Sequence) and isinstance(space, gym.spaces.Discrete)
+        if numbered and space != gym.spaces.Discrete(len(names)):
+            raise CoPiCError(
+                f"`actions` has {len(names)} names, but the env's action space is {space}. "
+                "Name each action in order, or give a dict from name to value."
+            )
+        self._winnable = task.category not in self._domain.open_ended
         observation, info = self._domain.start(self._env, task)
         self._task = {"kind": task.category} | self._domain.goal(task)
         self._state = as_json(self._domain.state(observation, info, None), "state")
@@ -82,12 +99,14 @@ class _Adapter(Env):
         domain = self._domain
         try:
             value = domain.action(action)
-        except ValueError as error:
-            return self._observe(f"Rejected: {error}"), 0.0, False, False, {"rejected": str(error)}
+        except (ValueError, LookupError) as error:  # how parsing a stranger's text fails
+            reason = str(error) or "there is no such action"
+            return self._observe(f"Rejected: {reason}"), 0.0, False, False, {"rejected": reason}
         observation, reward, terminated, truncated, info = self._env.step(value)
         self._state = as_json(domain.state(observation, info, self._state), "state")
-        outcome: Json = {"success": domain.won(observation, float(reward), terminated, info)}
-        if truncated and not (terminated or outcome["success"]):
+        won = self._winnable and domain.won(observation, float(reward), terminated, info)
+        outcome: Json = {"success": bool(won)}
+        if truncated and not (terminated or won):
             outcome["ending"] = "step limit"
         return self._observe(), float(reward), terminated, truncated, outcome
 

@@ -33,7 +33,7 @@ def registered_domain(name: str) -> Domain:
             return _instance(entry.load(), name)
     raise CoPiCError(
         f"No domain is registered as '{name}'. Choose from {', '.join(sorted(installed.names))}, "
-        "or name your own as module:attribute."
+        "or name your own as module:attribute, such as car:Car for the class Car in car.py."
     )
 
 
@@ -47,7 +47,9 @@ def _imported(name: str) -> Domain:
     try:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise CoPiCError(f"Cannot import the domain '{name}': {error}.") from error
+        raise CoPiCError(
+            f"Cannot import the domain '{name}': {error}. The class Car in car.py is car:Car."
+        ) from error
     return _instance(found, name)
 
 

@@ -123,7 +123,7 @@ class Run:
     def check_free(cls, folder: Path, resume: bool) -> None:
         if cls.exists(folder):
             if not resume:
-                raise CoPiCError(f"{folder} already holds a run. Resume it, or pick a new folder.")
+                raise CoPiCError(f"{folder} already holds a run. Use --resume, or a new folder.")
         elif folder.exists() and not (folder.is_dir() and all(map(_is_start, folder.iterdir()))):
             raise CoPiCError(f"{folder} exists and is not a run. Pick a new or empty folder.")
 

@@ -95,9 +95,15 @@ class Training:
             entry["latest"] = Score.of(together, self._max_steps).model_dump()
             entry["validation_episodes"] = self._validation.episodes_played()
         self.run.commit(*entries)
-        if latest:
+        if latest and (
+            self._tuning or any(p.evolved == round for p in progress.categories.values())
+        ):
             together = [episode for standing in latest.values() for episode in standing.together]
-            logger.info("Round %d, validation: %s", round, Score.of(together, self._max_steps))
+            how, score = (
+                "the selector" if self._tuning else "chance",
+                Score.of(together, self._max_steps),
+            )
+            logger.info("Round %d, validation with %s choosing: %s", round, how, score)
 
     def evolve(self, round: int) -> None:
         """Have the planner revise each category that is still improving, from the last round."""
@@ -125,9 +131,9 @@ class Training:
         for category, tasks in self._tasks.items():
             pool = self.run.pool(category)
             stopped = self._progress.categories[category].stopped
-            if (self._tuning and len(pool) > 1) or (
-                round < config.evolution.rounds and not stopped
-            ):
+            evolving = round < config.evolution.rounds and not stopped
+            # Round 0 is played in any case, so that the report has episodes to show.
+            if (self._tuning and len(pool) > 1) or evolving or (pool and round == 0):
                 for n in range(first, last):
                     seed = derive_seed(config.seed, category, n)
                     jobs.append(Job(tasks.nth(n), pool, seed, config.selector.temperature, True))

@@ -29,6 +29,7 @@ Each costs 1, a pickup or dropoff in the wrong place costs 10, and a delivery ea
 """.format("\n".join(MAP))
     categories = {"ride": "Take the passenger to the destination."}  # noqa: RUF012
     actions = ("south", "north", "east", "west", "pickup", "dropoff")
+    max_steps = 200
     bundle = Path(__file__).with_name("taxi")
 
     def make_gym(self, task: Task) -> gym.Env[Any, Any]:
@@ -39,6 +40,9 @@ Each costs 1, a pickup or dropoff in the wrong place costs 10, and a delivery ea
         passenger, destination = divmod(observation % 20, 4)
         waiting = STOPS[passenger] if passenger < 4 else None
         return {"taxi": (row, column), "passenger": waiting, "destination": STOPS[destination]}
+
+    def won(self, observation: int, reward: float, terminated: bool, info: Json) -> bool:
+        return terminated
 
     def tasks(self, split: str, seed: int = 0) -> list[Task]:
         # Many seeds give the same start, so find one for each of the 300 and split those.

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from alfworld_engine import fast_transcript, random_walk, stock_transcript
+from alfworld_engine import StockEngine, random_walk, transcript
 from household import GOALS, RECEPTACLES, write_game
 
 from copic import Config, CoPiCAgent, CoPiCError
@@ -87,7 +87,7 @@ def test_a_shared_spot_costs_two_steps_and_nonsense_is_rejected(tmp_path):
 def test_transcripts_equal_the_stock_engines(tmp_path, kind):
     game, arguments = read_game(write_game(tmp_path, "train", kind, kind)), list(sys.argv)
     walk = random_walk(game, 150, seed=1)
-    assert fast_transcript(game, walk) == stock_transcript(game, walk)
+    assert transcript(Engine(game), walk) == transcript(StockEngine(game), walk)
     assert sys.argv == arguments
 
 
@@ -97,7 +97,7 @@ def test_games_in_one_process_do_not_disturb_each_other(house):
     engines = [Engine(game) for game in games]
     turns = [list(map(Engine.step, engines, commands)) for commands in zip(*walks, strict=True)]
     for game, walk, texts in zip(games, walks, zip(*turns, strict=True), strict=True):
-        assert list(texts) == [text for text, _ in fast_transcript(game, walk)[1:]]
+        assert list(texts) == [text for text, _ in transcript(Engine(game), walk)[1:]]
 
 
 def test_the_loader_leaves_out_what_the_benchmark_does(tmp_path, monkeypatch):
@@ -169,7 +169,7 @@ def test_official_transcripts_equal_the_stock_engines(official_games):
     for seed, task in enumerate(ALFWorld().tasks("valid_seen")[::35]):
         game = read_game(task.data)
         walk = random_walk(game, 30, seed)
-        assert fast_transcript(game, walk) == stock_transcript(game, walk)
+        assert transcript(Engine(game), walk) == transcript(StockEngine(game), walk)
 
 
 def test_the_bundled_programs_win_official_games(official_games):

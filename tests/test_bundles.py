@@ -6,11 +6,17 @@ from copic.planner.replies import extract_programs
 from copic.programs import read_pools
 
 
-@pytest.mark.parametrize(("name", "rounds"), [("alfworld", 1), ("nethack", 3)])
+@pytest.mark.parametrize(
+    ("name", "rounds"),
+    [("alfworld", 1), ("nethack", 3), ("sc2", 3), ("textcraft", 1), ("custom_domain:Taxi", 1)],
+)
 def test_each_bundled_program_is_a_recorded_one_unchanged(name, rounds):
     domain = load_domain(name)
     ledger = Ledger(domain.bundle / "replies")
-    for category, [program] in read_pools(domain.bundle / "programs", domain.categories).items():
+    best = read_pools(domain.bundle / "programs", domain.categories)
+    assert [len(pool) for pool in best.values()] == [1] * len(domain.categories)
+    for path in domain.bundle.glob("p*s/*/*.py"):  # programs and pools
+        category, source = path.parent.name, path.read_text()
         calls = [call for call in ledger.usages() if call.category == category]
-        assert any(program.source in extract_programs(ledger.reply(call).text) for call in calls)
+        assert any(source in extract_programs(ledger.reply(call).text) for call in calls)
         assert {call.round for call in calls} >= set(range(rounds + 1))

@@ -125,6 +125,20 @@ class Pole(GymDomain):
         return False
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"won": GymDomain.won}, "does not say when a task is won"),
+        ({"actions": ()}, "has no actions"),
+        ({"actions": ["left"]}, "has 1 names, but the env's action space is Discrete(2)"),
+        ({"action": lambda self, name: int(name.split()[1])}, "Every action that was tried"),
+        ({"state": lambda self, o, i, previous: {"n": 1 / (previous is None)}}, "The action was"),
+    ],
+)
+def test_mistakes_in_wrapping_a_gym_env(change, expected):
+    assert any(expected in finding.problem for finding in check(type("Own", (Pole,), change)()))
+
+
 def test_a_gym_env_takes_named_actions_and_gives_plain_states():
     env, raw, task = Pole().make_env(), gym.make("CartPole-v1"), Pole().tasks("test")[3]
     raw.reset(seed=task.data)

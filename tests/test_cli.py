@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from boxes import BROKEN, FIRST, HINTED, LAST, program, reply, write_programs
+from chat_server import completion
 from conftest import SMOLLM
 from typer.testing import CliRunner
 
@@ -57,6 +59,34 @@ def test_the_manual_planner_stops_and_says_how_to_go_on(tmp_path):
     assert stopped.exit_code == 3
     assert str(tmp_path / "replies" / "gem" / "round-0" / "programs.prompt.md") in stopped.stderr
     assert f"copic train {BOXES} --out {tmp_path} --resume" in stopped.stderr
+
+
+def test_a_dry_run_shows_the_first_prompt_and_bounds_a_wordy_planner(server, tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text("[planner]\nmax_reply_tokens = 400")
+    shown = copic("train", BOXES, "--dry-run", "--config", config, "--out", tmp_path / "run").stdout
+    assert (server.requests, (tmp_path / "run").exists()) == ([], False)
+    calls, tokens = re.search(r"At most (\d+) calls and ([\d,]+) tokens", shown).groups()
+
+    def useless_until_the_last_repair(request):
+        source = FIRST if len(server.requests) % 7 in (0, 3, 5) else BROKEN
+        return completion(reply("#" * 1300 + "\n" + source), usage=False)
+
+    server.respond = useless_until_the_last_repair
+    copic("train", BOXES, "--config", config, "--out", tmp_path / "run", "--planner", "openai:m")
+    assert shown.startswith(server.prompts[0])
+    assert int(calls) / 2 < len(server.requests) <= int(calls)
+    bound = int(tokens.replace(",", ""))
+    assert bound / 2 < Run(tmp_path / "run").ledger.tokens() <= bound
+
+
+def test_check_and_report(tmp_path):
+    checked = copic("check", BOXES)
+    assert checked.exit_code == 1
+    assert "Problem: 24 of 24 held-out tasks are training tasks too" in checked.stdout
+    copic("train", BOXES, "--out", tmp_path / "run", "--programs", write_programs(tmp_path, a=LAST))
+    assert copic("report", tmp_path / "run").stdout == f"{tmp_path / 'run' / 'report.html'}\n"
+    assert "not a run folder" in copic("report", tmp_path).stderr
 
 
 def test_the_llm_as_judge_is_obeyed_and_its_tokens_counted(server, tmp_path):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
 import psutil
 import pytest
@@ -80,25 +81,76 @@ def test_a_stop_at_any_write_resumes_to_the_same_run(server, tiny_model, tmp_pat
     assert len(server.requests) == 2
 
 
-def test_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path):
-    server.respond = first_drafts_then_better
-    CoPiCAgent(TwoBoxes(), planner="openai:m").learn(tmp_path / "whole")
-    out, rng = tmp_path / "killed", random.Random(0)
+def start_training(out, *options):
     command = [Path(sys.executable).with_name("copic"), "train", "boxes:TwoBoxes", "--resume"]
-    command += ["--planner", "openai:m", "--out", out]
-    for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
-        process = psutil.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.DEVNULL)
-        while process.poll() is None and not (workers := process.children()):
-            time.sleep(0.01)
-        time.sleep(rng.uniform(0.3, 1.2))
-        if process.poll() is None:
-            os.kill(process.pid, how)
-        process.wait()
-        _, alive = psutil.wait_procs(workers, timeout=10)
+    command += ["--planner", "openai:m", "--out", out, *options]
+    return psutil.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.DEVNULL)
+
+
+def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path):
+    config, out, rng = tmp_path / "long.toml", tmp_path / "killed", random.Random(0)
+    config.write_text("episodes = 200\nworkers = 2\n[evolution]\nrounds = 3\npatience = 3")
+    server.respond = first_drafts_then_better
+    CoPiCAgent(TwoBoxes(), planner="openai:m", config=config).learn(tmp_path / "whole")
+    calls, lost = len(server.requests), 0
+    server.requests.clear()
+    for how in [signal.SIGKILL, signal.SIGINT] * 10:
+        process, before = start_training(out, "--config", config), Run.exists(out) and Run(out)
+        # At a random moment after it has got a little further.
+        while not Run.exists(out) or (before and Run(out).progress == before.progress):
+            assert process.poll() is None
+            time.sleep(0.005)
+        time.sleep(rng.uniform(0, 0.15))
+        workers = process.children(recursive=True)
+        os.kill(process.pid, how)
+        assert process.wait() == (130 if how == signal.SIGINT else -how)
+        _, alive = psutil.wait_procs(workers, timeout=3)
         assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
-    subprocess.run(command, cwd=Path(__file__).parent, check=True, capture_output=True)
+        # Only a reply that is on its way at a SIGKILL can be lost.
+        missing = len(server.requests) - len(list(out.rglob("*.reply.md"))) - lost
+        assert missing <= (how == signal.SIGKILL)
+        lost += missing
+    assert start_training(out).wait() == 0
     assert contents(out) == contents(tmp_path / "whole")
+    assert len(server.requests) == calls + lost
     assert not any(KEY.encode() in content for content in contents(out).values())
+
+
+def test_ctrl_c_waits_for_a_reply_that_is_being_paid_for(server, tmp_path):
+    def interrupted_meanwhile(request):
+        os.kill(process.pid, signal.SIGINT)
+        time.sleep(0.5)
+        return completion(reply(FIRST, LAST, HINTED))
+
+    server.respond = interrupted_meanwhile
+    process = start_training(tmp_path)
+    assert process.wait() == 130
+    assert len(list(tmp_path.rglob("*.reply.md"))) == len(server.requests) == 1
+
+
+def test_a_full_disk_stops_training_before_a_reply_is_paid_for(server, tmp_path):
+    server.respond = first_drafts_then_better
+    agent, limits = CoPiCAgent(Boxes(), planner="openai:m"), getrlimit(RLIMIT_FSIZE)
+    agent.learn(tmp_path / "whole")
+    server.requests.clear()
+    for room in (10, 100_000):
+        setrlimit(RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(CoPiCError, match=r"Cannot write .*full.*: File too large"):
+                agent.learn(tmp_path / "full", resume=True)
+        finally:
+            setrlimit(RLIMIT_FSIZE, limits)
+    assert server.requests == []
+    agent.learn(tmp_path / "full", resume=True)
+    assert contents(tmp_path / "full") == contents(tmp_path / "whole")
+
+
+def test_more_episodes_make_more_batches_of_the_same_size(tmp_path):
+    programs = write_programs(tmp_path / "given", first=FIRST)
+    domain = type("Plain", (Boxes,), {"settings": {"selector": {"name": "random"}}})()
+    CoPiCAgent(domain, programs=programs, config=Config(episodes=240)).learn(tmp_path / "run")
+    batches = [entry for entry in Run(tmp_path / "run").metrics() if entry["kind"] == "batch"]
+    assert [entry["episodes"] for entry in batches] == [8] * 30
 
 
 def test_manual_prompts_come_for_all_categories_at_once(tmp_path):
@@ -149,6 +201,24 @@ def test_a_run_of_the_first_format_opens_whole(tmp_path):
     assert [call.round for call in run.ledger.usages()] == [0, 1]
     assert CoPiCAgent.load(folder, Boxes()).evaluate().mean_steps == 1
     CoPiCAgent(Boxes()).learn(folder, resume=True)
+
+
+def test_a_run_of_the_second_format_opens_with_its_selector(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "runs" / "format-2", tmp_path / "run")
+    run, agent = Run(folder), CoPiCAgent.load(folder, Boxes())
+    assert [len(pool) for pool in run.pools_by_round("coin")] == [2, 2]
+    assert [call.round for call in run.ledger.usages()] == [0, 1]
+    [validated] = run.validation_folder("coin").glob(f"*-batch-{run.progress.best}.jsonl")
+    result = agent.evaluate("validation")
+    assert result.selector.endswith("Instruct, trained")
+    assert result.mean_steps * 3 == sum(episode.steps for episode in read_episodes(validated))
+    CoPiCAgent(Boxes()).learn(folder, resume=True)
+
+
+def test_a_first_format_run_learns_from_its_domain_what_is_open_ended(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "runs" / "format-1", tmp_path / "run")
+    edit(folder / "run.json", domain="nethack", registered=True)
+    assert Run(folder).manifest.open_ended == ("score",)
 
 
 def test_a_strangers_run_cannot_name_code_or_files_outside_it(run, tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from copic import Task, load_domain
-from copic_envs.sc2 import goals, reference
+from copic import CoPiCError, Task, load_domain
+from copic_envs.sc2 import goals, reference, task_for
 from copic_envs.sc2.base import QUEUE, Base
 from copic_envs.sc2.economy import SCALE
 from copic_envs.sc2.env import RATIO
@@ -146,6 +146,14 @@ def test_goals_fit_their_category_and_held_out_ones_are_new():
             assert len(task.data) in types[task.category]
             assert bool({"Thor", "Battlecruiser"} & set(task.data)) == (task.category == "hard")
     assert DOMAIN.tasks("test", 1) != DOMAIN.tasks("test", 0)
+
+
+def test_a_goal_of_ones_own():
+    assert all(task_for(task.data) == task for task in DOMAIN.tasks("train"))
+    assert task_for({"medivac": 1, "MARINE": 8}).id == "8Marine-1Medivac"
+    for goal in ({}, {"Zergling": 1}, {"Marine": 0}, {"Thor": 17}):
+        with pytest.raises(CoPiCError):
+            task_for(goal)
 
 
 def test_every_default_goal_has_a_bundled_reference_time():

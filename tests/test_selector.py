@@ -8,7 +8,7 @@ import torch
 from conftest import SMOLLM
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from selector_speed import plain_logits
+from plain_recipe import plain_logits
 
 from copic import CoPiCError
 from copic.config import SelectorConfig

@@ -9,7 +9,13 @@ from typing import Any
 from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.sc2 import goals, tech
 
-__all__ = ["RealStarCraft", "StarCraft"]
+__all__ = ["RealStarCraft", "StarCraft", "task_for"]
+
+
+def task_for(units: Mapping[str, int]) -> Task:
+    """A task for a goal of your own, such as {"Marine": 8, "Medivac": 1}."""
+    goal = goals.checked(units)
+    return Task(goals.key(goal), goals.category_of(goal), goal)
 
 
 class StarCraft(Domain):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import islice
 
+from copic import CoPiCError
 from copic_envs.sc2.tech import ITEMS
 
 Goal = Mapping[str, int]
@@ -18,7 +19,7 @@ TRAINING_GOALS, TEST_GOALS = 96, 100  # a category
 
 _HEAVY = ("Thor", "Battlecruiser")
 _LIGHT = tuple(n for n, item in ITEMS.items() if item.supply and n not in ("SCV", *_HEAVY))
-_MAX_COUNT = 30
+_MAX_COUNT, _MAX_SUPPLY = 30, 100
 _MAX_COST = {"easy": 2_400, "medium": 2_400, "hard": 3_600}  # minerals and gas together
 
 
@@ -27,6 +28,23 @@ def goals(category: str, split: str, seed: int = 0) -> tuple[Goal, ...]:
     if split == "train":
         return tuple(islice(_distinct(category, "train", ()), TRAINING_GOALS))
     return tuple(islice(_distinct(category, f"test {seed}", goals(category, "train")), TEST_GOALS))
+
+
+def checked(units: Mapping[str, int]) -> Goal:
+    names = {name.lower(): name for name in (*_LIGHT, *_HEAVY)}
+    for name, count in units.items():
+        if name.lower() not in names or count < 1:
+            raise CoPiCError(f"Cannot make {count} {name}. Units are {', '.join(names.values())}.")
+    goal = {names[name.lower()]: count for name, count in units.items()}
+    if not 0 < sum(ITEMS[name].supply * count for name, count in goal.items()) <= _MAX_SUPPLY:
+        raise CoPiCError(f"A goal must take from 1 to {_MAX_SUPPLY} supply.")
+    return {name: goal[name] for name in ITEMS if name in goal}
+
+
+def category_of(goal: Goal) -> str:
+    if len(goal) > 3 or any(name in goal for name in _HEAVY):
+        return "hard"
+    return "medium" if len(goal) > 1 else "easy"
 
 
 def key(goal: Goal) -> str:

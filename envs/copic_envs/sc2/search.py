@@ -1,6 +1,7 @@
 """Finding a quick build order for a goal, by simulated annealing over the simulator.
 
-Several sketches are annealed side by side, and the worse half is dropped after each stage.
+Annealing seldom changes a build order's shape, its set of producers and refineries. So the best
+order of each shape is kept, ever fewer shapes get ever more effort, and the best are reshaped.
 """
 
 import math
@@ -13,12 +14,17 @@ from copic_envs.sc2.economy import GAS_SLOTS, NEVER, SCALE
 from copic_envs.sc2.goals import Goal, key
 from copic_envs.sc2.orders import CALL_MULE, MAKE, Order, Refused
 from copic_envs.sc2.sketch import sketch
-from copic_envs.sc2.tech import ITEMS
+from copic_envs.sc2.tech import ITEMS, PRODUCERS
 
-_SKETCHES = 800
-# For each stage: the candidates kept, the changes tried for each order in one, and the first
-# temperature, in loops.
-_STAGES = ((16, 6, 12.0), (8, 12, 12.0), (4, 30, 12.0), (2, 60, 10.0), (1, 100, 6.0))
+Shape = tuple[int, tuple[str, ...]]  # the number of refineries, and the producers
+
+_SKETCHES = 1_500
+# For each stage: how many of the best shapes are annealed, in how many sweeps, and how many new
+# shapes are then tried.
+_STAGES = ((20, 6, 0), (10, 12, 8), (4, 30, 4), (2, 60, 0))
+_HEAT = 22.0  # the first temperature, in loops
+_SOFTNESS = 80.0  # how many loops before the last unit another one still counts
+_SHAPING = {*PRODUCERS, "Refinery", *(n for n, i in ITEMS.items() if i.verb in ("add", "morph"))}
 _GAS = [Order("gas", number=n) for n in range(GAS_SLOTS + 1)]
 
 
@@ -30,6 +36,7 @@ class Candidate:
     orders: list[Order]  # with whatever each one lacked put before it
     played: list[Order]  # also with the MULEs, and the workers leaving gas when there is enough
     cost: float = math.inf
+    end: int = NEVER
 
     @classmethod
     def new(cls) -> "Candidate":
@@ -48,9 +55,12 @@ class Candidate:
                         return other
         except Refused:
             return other
-        # The mean tells apart the many changes that leave the last unit where it was.
+        # A soft maximum tells apart the many changes that leave the last unit where it was.
         ends = [job.end for job in other.base.jobs if job.name in goal]
-        other.cost = max(ends) + 0.03 * sum(ends) / len(ends)
+        other.end = last = max(ends)
+        other.cost = last + _SOFTNESS * math.log(
+            sum([math.exp((end - last) / _SOFTNESS) for end in ends])
+        )
         return other
 
     def give(self, order: Order, gas_needed: int) -> None:
@@ -81,40 +91,74 @@ def gas_for(orders: Sequence[Order]) -> int:
     return sum([order.item.gas for order in orders if order.item])
 
 
-def search(goal: Goal, seed: int = 0, effort: float = 1) -> list[Order]:
+def search(goal: Goal, seed: int = 0) -> list[Order]:
     """The quickest build order found. The same arguments give the same one."""
     rng, start = random.Random(f"{key(goal)} {seed}"), Candidate.new()
-    candidates = [start.then(sketch(goal, rng), goal) for _ in range(int(_SKETCHES * effort))]
-    for kept, tries, temperature in _STAGES:
-        candidates = _best_of_each_shape(candidates)[:kept]
-        candidates = [_anneal(c, goal, int(tries * effort), temperature, rng) for c in candidates]
-    return candidates[0].played
+    elite: dict[Shape, Candidate] = {}
+
+    def enter(candidate: Candidate) -> None:
+        shape = _shape(candidate)
+        if candidate.cost < (elite[shape].cost if shape in elite else math.inf):
+            elite[shape] = candidate
+
+    def ranked() -> list[Candidate]:
+        return sorted(elite.values(), key=lambda candidate: candidate.cost)
+
+    for _ in range(_SKETCHES):
+        enter(start.then(sketch(goal, rng), goal))
+    for kept, sweeps, reshapings in _STAGES:
+        for candidate in ranked()[:kept]:
+            enter(_anneal(candidate, goal, sweeps, rng))
+        for _ in range(reshapings):
+            parents = ranked()
+            parent = parents[min(len(parents) - 1, int(rng.expovariate(0.4)))]
+            tries = [start.then(_reshaped(parent.orders, goal, rng), goal) for _ in range(40)]
+            others = [
+                each for each in tries if each.cost < NEVER and _shape(each) != _shape(parent)
+            ]
+            if others:
+                shape = _shape(others[0])
+                alike = [each for each in others if _shape(each) == shape]
+                enter(_anneal(min(alike, key=lambda each: each.cost), goal, 5, rng))
+    return min(elite.values(), key=lambda candidate: candidate.end).played
 
 
-def _best_of_each_shape(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Best first. Annealing seldom changes the set of producers, so those should differ."""
-    shapes: dict[tuple[tuple[str, str], ...], Candidate] = {}
-    ranked = sorted(candidates, key=lambda candidate: candidate.cost)
-    for candidate in ranked:
-        shape = sorted((p.name, p.upgrade or "") for p in candidate.base.producers)
-        shapes.setdefault(tuple(shape), candidate)
-    firsts = list(shapes.values())
-    return firsts + [c for c in ranked if not any(c is first for first in firsts)]
+def _shape(candidate: Candidate) -> Shape:
+    base = candidate.base
+    producers = sorted(producer.upgrade or producer.name for producer in base.producers)
+    return base.count("Refinery"), tuple(producers)
 
 
-def _anneal(
-    current: Candidate, goal: Goal, tries: int, temperature: float, rng: random.Random
-) -> Candidate:
+def _reshaped(orders: list[Order], goal: Goal, rng: random.Random) -> list[Order]:
+    """With a producer or an upgrade less, or more, or both."""
+    orders, kind = orders[:], rng.random()
+    if kind < 0.5:
+        places = [n for n, order in enumerate(orders) if order.item and order.item.name in _SHAPING]
+        del orders[rng.choice(places)]
+    if kind > 0.25:
+        name = rng.choice([*(name for name in _extras(goal) if name in _SHAPING), "CommandCenter"])
+        names = [name]
+        if name == "CommandCenter":
+            names += ["SCV"] * rng.randrange(6) + ["Refinery"] * rng.randrange(3)
+        elif ITEMS[name].verb == "add" and rng.random() < 0.7:
+            names.insert(0, ITEMS[name].producer)
+        places = sorted([rng.randrange(len(orders)) for _ in names])
+        for place, each in zip(places, names, strict=True):
+            orders.insert(place, MAKE[each])
+    return orders
+
+
+def _anneal(current: Candidate, goal: Goal, sweeps: int, rng: random.Random) -> Candidate:
     """Sweep along the list, changing it from each place on, so that its start is played once."""
-    best, extras, sweeps = current, _extras(goal), max(1, tries // 3)
+    best, extras = current, [MAKE[name] for name in _extras(goal)]
     for sweep in range(sweeps):
-        heat, head = temperature * (1 - sweep / sweeps), Candidate.new()
+        heat, head = _HEAT * (1 - sweep / sweeps), Candidate.new()
         while tail := current.orders[len(head.orders) :]:
             for _ in range(3):
                 if (changed := _changed(tail, goal, extras, rng)) == tail:
                     continue
                 bound = current.cost - heat * math.log(1 - rng.random())
-                trial = head.then(changed, goal, bound / 1.02)
+                trial = head.then(changed, goal, bound)
                 if trial.cost <= bound:
                     current, tail = trial, trial.orders[len(head.orders) :]
                     best = trial if trial.cost < best.cost else best
@@ -122,14 +166,14 @@ def _anneal(
     return best
 
 
-def _extras(goal: Goal) -> list[Order]:
+def _extras(goal: Goal) -> list[str]:
     """What might be worth adding, the likelier several times over."""
     names = ["SCV"] * 5 + ["SupplyDepot"] * 2 + ["Refinery", "OrbitalCommand"]
     for producer in dict.fromkeys(ITEMS[name].producer for name in goal):
         names += [producer, f"{producer}Reactor"]
         if any(ITEMS[name].tech_lab and ITEMS[name].producer == producer for name in goal):
             names.append(f"{producer}TechLab")
-    return [MAKE[name] for name in names]
+    return names
 
 
 def _changed(

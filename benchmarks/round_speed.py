@@ -1,0 +1,167 @@
+"""One real training round on ALFWorld, with the plain recipe and with CoPiC's.
+
+Both play the same tasks with the recorded first drafts, update after each batch, and validate. Each
+runs in a new process, with the model already loaded when its clock starts. Scoring is then timed
+once more by itself, on the very decisions that the plain round met.
+"""
+
+import multiprocessing
+import random
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+import psutil
+import torch
+import typer
+from alfworld_engine import StockEngine
+from plain_recipe import plain_logits, plain_update
+
+from copic import Config, Task, load_domain
+from copic.episode import sample
+from copic.planner import Call
+from copic.planner.ledger import Ledger
+from copic.planner.replies import extract_programs
+from copic.policy import load_selector
+from copic.ppo import SelectorPPO
+from copic.records import Candidate, Fault, Program
+from copic.sandbox import Sandbox
+from copic.selector import Question, ask
+from copic.start import start_training
+from copic.tasks import training_tasks
+
+DOMAIN = load_domain("alfworld")
+Returned = TypeVar("Returned")
+Met = list[tuple[Question, Question]]  # each decision with a plan a program, and with them merged
+
+
+class Clock(Counter[str]):
+    @contextmanager
+    def timing(self, name: str) -> Iterator[None]:
+        start = time.perf_counter_ns()
+        yield
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        self[name] += time.perf_counter_ns() - start
+
+
+def first_drafts(category: str) -> list[Program]:
+    assert DOMAIN.bundle
+    reply = Ledger(DOMAIN.bundle / "replies").reply(Call(category, 0))
+    assert reply
+    return [Program(name=str(n), source=s) for n, s in enumerate(extract_programs(reply.text))]
+
+
+def plain_round(config: Config) -> tuple[Clock, Met]:
+    [(category, tasks)] = training_tasks(DOMAIN, config).items()
+    selector, env, rng, clock = load_selector(config), DOMAIN.make_env(), random.Random(0), Clock()
+    met: Met = []
+
+    def play(task: Task, temperature: float) -> list[tuple[Question, int, float, float]]:
+        observation, _ = env.reset(options={"task": task})
+        decisions, total, ended = [], 0.0, False
+        with ExitStack() as stack:
+            pool = [stack.enter_context(Sandbox(p, config.sandbox)) for p in first_drafts(category)]
+            while not ended:
+                seen = observation["task"], observation["state"]
+                plans = [p for s in pool if (p := s.plan(*seen, 0)) and not isinstance(p, Fault)]
+                if not plans:
+                    break
+                each, merged = (
+                    ask(DOMAIN, *seen, [Candidate(plan=plan, programs=()) for plan in some])
+                    for some in (plans, sorted(set(plans)))
+                )
+                with torch.no_grad(), clock.timing("scoring"):
+                    logits = plain_logits(selector, each)
+                choice = sample(logits.tolist(), temperature, rng)
+                met.append((each, merged))
+                decisions.append((each, choice, logits.log_softmax(-1)[choice].item()))
+                for action in plans[choice]:
+                    observation, reward, terminated, truncated, info = env.step(action)
+                    total, ended = total + float(reward), terminated or truncated
+                    if ended or info["rejected"]:
+                        break
+        return [(*decision, total) for decision in decisions]
+
+    with patch("copic_envs.alfworld.env.Engine", StockEngine), clock.timing("round"):
+        for batch in range(config.batches):
+            first, last = (n * config.episodes // config.batches for n in (batch, batch + 1))
+            played = [step for n in range(first, last) for step in play(tasks.nth(n), 1)]
+            with clock.timing("PPO updates"):
+                plain_update(selector, config, played)
+        for task in tasks.validation:
+            play(task, 0)
+    return clock, met
+
+
+def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
+    clock, update = Clock(), SelectorPPO.update
+
+    def timed_update(*arguments: Any) -> dict[str, float]:
+        with clock.timing("PPO updates"):
+            return update(*arguments)
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        start_training(DOMAIN, config, Path(folder, "run"), False, False) as training,
+        patch.object(SelectorPPO, "update", timed_update),
+    ):
+        training.generate()
+        with clock.timing("round"):
+            training.practise(0)
+            training.validate(0)
+    del training
+    selector = load_selector(config)
+    with selector.shared_by(1), clock.timing("scoring"):
+        scores = [selector.logits(merged) for _, merged in met if len(merged.plans) > 1]
+    return clock, [logits.index(max(logits)) for logits in scores]
+
+
+def apart(work: Callable[[], Returned]) -> tuple[Returned, float]:
+    """The result from a new process, and the most gigabytes that it and its workers held."""
+    peak = 0
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        future = pool.submit(work)
+        while not wait([future], 0.5).done:
+            with suppress(psutil.NoSuchProcess):
+                family = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+        return future.result(), peak / 1e9
+
+
+def main(
+    category: str = "heat", episodes: int = 16, validation: int = 16, model: str | None = None
+) -> None:
+    def configured(precision: str) -> Config:
+        # Each way does the same work: no program is validated alone, and no update stops early.
+        return Config.layered(
+            {"categories": [category], "episodes": episodes, "validation_tasks": validation},
+            {"selector": {"name": model, "precision": precision, "guarantee": False}},
+            {"ppo": {"target_kl": 1e9}},
+        )
+
+    (plain, met), memory = apart(partial(plain_round, configured("float32")))
+    print(f"{len(met)} decisions, {sum(len(merged.plans) > 1 for _, merged in met)} contested")
+    print(
+        "plain:", *(f"{name} {ns / 1e9:.1f} s," for name, ns in plain.items()), f"{memory:.2f} GB"
+    )
+    exact: list[int] = []
+    for precision in ("float32", "bfloat16"):
+        (clock, choices), memory = apart(partial(copic_round, configured(precision), met))
+        exact = exact or choices
+        ratios = (f"{name} {plain[name] / clock[name]:.1f} times faster," for name in plain)
+        same = sum(one == other for one, other in zip(exact, choices, strict=True))
+        rate = len(met) / clock["scoring"] * 1e9
+        print(f"{precision}:", *ratios, f"{memory:.2f} GB, {rate:.1f} decisions a second,", end=" ")
+        print(f"{same} of {len(exact)} choices as in float32")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,52 @@
+"""The StarCraft II reference search against every recorded program, and the simulator's speed."""
+
+import time
+from statistics import fmean, median
+
+import typer
+
+from copic import Config, load_domain
+from copic.episode import Job
+from copic.planner.ledger import Ledger
+from copic.planner.replies import extract_programs
+from copic.records import Program, derive_seed
+from copic.tasks import training_tasks
+from copic.workers import Workers
+from copic_envs.sc2.env import RATIO
+
+DOMAIN = load_domain("sc2")
+
+
+def main() -> None:
+    assert DOMAIN.bundle
+    ledger, config = Ledger(DOMAIN.bundle / "replies"), Config()
+    with Workers(DOMAIN, config) as workers:
+        for category, tasks in training_tasks(DOMAIN, config).items():
+            replies = (ledger.reply(call) for call in ledger.usages() if call.category == category)
+            sources = {s for reply in replies if reply for s in extract_programs(reply.text)}
+            ratios, orders = [], []
+            for source in sorted(sources):
+                pool = (Program(name="recorded", source=source),)
+                jobs = [Job(t, pool, derive_seed(t.id), trace=True) for t in tasks.validation]
+                played = workers.play(jobs, None, "")
+                ratios.append([episode.metrics[RATIO] for episode in played])
+                orders = [[s.action for d in e.decisions for s in d.steps] for e in played]
+            best = [min(each) for each in zip(*ratios, strict=True)]
+            print(
+                f"{category}: the search matches or beats all {len(sources)} programs on "
+                f"{sum(ratio >= 1 for ratio in best)} of {len(best)} goals. The best program of "
+                f"each goal takes {fmean(best):.3f} of its time, and at least {min(best):.3f}."
+            )
+
+    env, times = DOMAIN.make_env(), []
+    for task, actions in zip(tasks.validation, orders, strict=True):
+        start = time.process_time()
+        env.reset(options={"task": task})
+        for action in actions:
+            env.step(action)
+        times.append(1000 * (time.process_time() - start))
+    print(f"A {category} build order: median {median(times):.1f} ms, at most {max(times):.1f} ms.")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,2 @@
+def plan(task, state):
+    return ["open " + state["shut"][0]]

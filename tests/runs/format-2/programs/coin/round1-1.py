@@ -1,0 +1,2 @@
+def plan(task, state):
+    return ["open " + task["hint"]]
