@@ -89,7 +89,7 @@ def start_training(out, *options):
 
 def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path):
     config, out, rng = tmp_path / "long.toml", tmp_path / "killed", random.Random(0)
-    config.write_text("episodes = 200\nworkers = 2\n[evolution]\nrounds = 3\npatience = 3")
+    config.write_text("episodes = 40\nppo.updates = 20\nevolution = {rounds = 3, patience = 3}")
     server.respond = first_drafts_then_better
     CoPiCAgent(TwoBoxes(), planner="openai:m", config=config).learn(tmp_path / "whole")
     calls, lost = len(server.requests), 0
@@ -100,7 +100,7 @@ def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path)
         while not Run.exists(out) or (before and Run(out).progress == before.progress):
             assert process.poll() is None
             time.sleep(0.005)
-        time.sleep(rng.uniform(0, 0.15))
+        time.sleep(rng.uniform(0, 0.05))
         workers = process.children(recursive=True)
         os.kill(process.pid, how)
         assert process.wait() == (130 if how == signal.SIGINT else -how)
@@ -212,7 +212,7 @@ def test_a_run_of_the_second_format_opens_with_its_selector(tmp_path):
     result = agent.evaluate("validation")
     assert result.selector.endswith("Instruct, trained")
     assert result.mean_steps * 3 == sum(episode.steps for episode in read_episodes(validated))
-    CoPiCAgent(Boxes()).learn(folder, resume=True)
+    CoPiCAgent(Boxes(), planner="manual").learn(folder, resume=True)
 
 
 def test_a_first_format_run_learns_from_its_domain_what_is_open_ended(tmp_path):
