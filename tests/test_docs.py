@@ -69,7 +69,14 @@ def test_the_reference_covers_the_public_interface():
     reference = (ROOT / "docs/api.md").read_text()
     assert [name for name in copic.__all__ if not re.search(rf"\b{name}\b", reference)] == []
     methods = (getattr(CoPiCAgent, n) for n in vars(CoPiCAgent) if not n.startswith("_"))
-    for function in (CoPiCAgent, copic.check, copic.write_report, copic.benchmark, load_domain, *methods):
+    for function in (
+        CoPiCAgent,
+        copic.check,
+        copic.write_report,
+        copic.benchmark,
+        load_domain,
+        *methods,
+    ):
         if callable(function):
             names = [name for name in inspect.signature(function).parameters if name != "self"]
             assert f"`{function.__name__}({', '.join(names)})`" in reference

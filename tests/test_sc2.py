@@ -179,6 +179,10 @@ def test_the_search_finds_the_known_best_for_one_marine(monkeypatch, tmp_path):
     assert len(list(tmp_path.rglob("1Marine"))) == 1
 
 
+def test_the_search_copes_with_a_sketch_that_goes_on_past_the_goal():
+    assert play({"Reaper": 2}, map(str, search({"Reaper": 2})))[2]["metrics"][RATIO] == 1
+
+
 def test_a_late_game_is_lost_but_measured():
     order = ["build SupplyDepot", "build Barracks", "train Marine"]
     _, late_reward, late = play({"Marine": 1}, ["wait 40", *order])

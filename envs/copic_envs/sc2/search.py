@@ -70,10 +70,9 @@ class Candidate:
             played.append(_GAS[0])
         while True:
             mule = base.next_mule() if "OrbitalCommand" in base.ready else None
+            until = mule[0] if mule else NEVER
             try:
-                if not (mule and mule[0] <= base.loop) and base.do(
-                    order, mule[0] if mule else NEVER
-                ):
+                if until > base.loop and base.do(order, until):
                     break
             except Refused as refusal:
                 if refusal.missing is None:
@@ -153,7 +152,7 @@ def _anneal(current: Candidate, goal: Goal, sweeps: int, rng: random.Random) -> 
     best, extras = current, [MAKE[name] for name in _extras(goal)]
     for sweep in range(sweeps):
         heat, head = _HEAT * (1 - sweep / sweeps), Candidate.new()
-        while tail := current.orders[len(head.orders) :]:
+        while (tail := current.orders[len(head.orders) :]) and any(_wanted(o, goal) for o in tail):
             for _ in range(3):
                 if (changed := _changed(tail, goal, extras, rng)) == tail:
                     continue
@@ -164,6 +163,10 @@ def _anneal(current: Candidate, goal: Goal, sweeps: int, rng: random.Random) -> 
                     best = trial if trial.cost < best.cost else best
             head.give(tail[0], gas_for(tail))
     return best
+
+
+def _wanted(order: Order, goal: Goal) -> bool:
+    return order.item is not None and order.item.name in goal
 
 
 def _extras(goal: Goal) -> list[str]:
@@ -194,8 +197,8 @@ def _changed(
         orders.insert(0, rng.choice(extras))
     elif kind < 0.84:
         orders.insert(0, rng.choice([*_GAS[:6], _GAS[-1]]))
-    elif not (first.item and first.item.name in goal):
+    elif not _wanted(first, goal):
         orders[:1] = [rng.choice(extras)] * (kind > 0.96)
-    while not (orders[-1].item and orders[-1].item.name in goal):
+    while not _wanted(orders[-1], goal):
         orders.pop()
     return orders
