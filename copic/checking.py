@@ -4,6 +4,7 @@ The episodes are played by real workers, so a hang or a crash in the env is foun
 """
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from copic.registry import load_domain
 from copic.selector import ask
 from copic.tasks import evaluation_tasks, training_tasks
 from copic.workers import Workers
+
+logger = logging.getLogger(__name__)
 
 _PLAYED, _OPENED = 12, 100  # tasks that are played, and tasks of a split that are only reset
 _ACTIONS = 100  # at most, in an episode of random ones
@@ -52,6 +55,7 @@ def check(
     config = settings.for_domain(domain, chosen)
     pools = read_pools(config.programs, domain.categories) if config.programs else {}
     findings: list[Finding] = []
+    logger.info("Playing a few episodes of %s.", domain.name)
     try:
         for step in (_tasks(domain, config), _episodes(domain, config, pools)):
             findings.extend(step)

@@ -20,14 +20,11 @@ _SCHEDULING = 120  # seconds for the cluster to find a free core
 def connected(address: str) -> Iterator[Any]:
     """The `ray` module, connected. A connection that the caller has made is used, and left open."""
     require_extra("ray", "ray")
-    # With no cluster to join, Ray binds to loopback. It reads this when it is imported.
-    alone = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with patch.dict(os.environ, alone if address == LOCAL else {}):
-        import ray
+    import ray
 
-        ours = not ray.is_initialized()
-        if ours:
-            _connect(ray, address)
+    ours = not ray.is_initialized()
+    if ours:
+        _connect(ray, address)
     try:
         yield ray
     finally:
@@ -41,9 +38,15 @@ def _connect(ray: Any, address: str) -> None:
         if address != LOCAL:
             ray.init(address, **options)
             return
-        # Ray's API server asks the cloud providers' metadata addresses where it runs, even with
-        # usage reporting and the dashboard off. Nothing here needs it.
-        with patch("ray._private.node.Node.start_api_server"):
+        alone = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        with (
+            # With clusters off, here and in the processes that it starts, Ray binds to loopback.
+            patch.dict(os.environ, alone),
+            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+            # Its API server asks the cloud providers' metadata addresses where it runs, even with
+            # usage reporting and the dashboard off. Nothing here needs it.
+            patch("ray._private.node.Node.start_api_server"),
+        ):
             ray.init(LOCAL, _node_ip_address="127.0.0.1", include_dashboard=False, **options)
     except (OSError, ValueError) as error:
         raise CoPiCError(f"Cannot use Ray at '{address}': {error}") from None
