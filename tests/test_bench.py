@@ -50,7 +50,7 @@ def test_every_variant_with_a_live_planner(server, tiny_model, tmp_path, monkeyp
     assert steps["n = 1"] == steps["n = 5"] == steps["ReAct"] == steps["Reflexion"] == "1.0"
     assert rows["CoPiC, as served"]["won"] == "100% (76 to 100)"
     # A third of the tasks each take 0, 1 and 2 steps more, at 0.2 a step.
-    assert rows["best first draft"]["Δ reward"] == "-0.200 (-0.308 to -0.092)"
+    assert rows["best first draft"]["Δ reward"] == "-0.2000 (-0.3084 to -0.0916)"
     tokens = [rows[label]["tokens"] for label in ("no evolution", "CoPiC, as served", "ReAct")]
     assert tokens == ["120", "240", "1,440"]
     assert rows["ReAct"]["published, not ours"] == "12%"

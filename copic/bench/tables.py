@@ -94,7 +94,7 @@ def _gains(row: Row, reference: Row, winnable: bool) -> dict[str, str]:
         return f"{mean:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
 
     won = interval(lambda episode: 100 * episode.success, 1) * winnable
-    return {"Δ won": won, "Δ reward": interval(lambda episode: episode.reward, 3)}
+    return {"Δ won": won, "Δ reward": interval(lambda episode: episode.reward, 4)}
 
 
 def _by_task(row: Row, measure: Callable[[Episode], float]) -> list[float]:

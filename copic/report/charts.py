@@ -18,8 +18,8 @@ _COLOURS = ("#3b82e0", "#e0801a", "#1a9e77", "#cc5b9f", "#8563d1", "#3fb0d4", "#
 _SELECTOR = {
     "mean_reward": (
         "Reward while exploring",
-        "The mean over a batch. Choices are sampled and the tasks change, so it is noisier and "
-        "lower than on validation.",
+        "The mean over a batch. Choices are sampled and the tasks change, so it is noisier "
+        "than on validation.",
     ),
     "decisions": (
         "Contested decisions",
