@@ -5,24 +5,22 @@ runs in a new process, with the model already loaded when its clock starts. Scor
 once more by itself, on the very decisions that the plain round met.
 """
 
-import multiprocessing
 import random
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unittest.mock import patch
 
-import psutil
 import torch
 import typer
 from alfworld_engine import StockEngine
 from plain_recipe import plain_logits, plain_update
+from processes import apart
 
 from copic import Config, Task, load_domain
 from copic.episode import sample
@@ -38,7 +36,6 @@ from copic.start import start_training
 from copic.tasks import training_tasks
 
 DOMAIN = load_domain("alfworld")
-Returned = TypeVar("Returned")
 Met = list[tuple[Question, Question]]  # each decision with a plan a program, and with them merged
 
 
@@ -122,18 +119,6 @@ def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
     with selector.shared_by(1), clock.timing("scoring"):
         scores = [selector.logits(merged) for _, merged in met if len(merged.plans) > 1]
     return clock, [logits.index(max(logits)) for logits in scores]
-
-
-def apart(work: Callable[[], Returned]) -> tuple[Returned, float]:
-    """The result from a new process, and the most gigabytes that it and its workers held."""
-    peak = 0
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        future = pool.submit(work)
-        while not wait([future], 0.5).done:
-            with suppress(psutil.NoSuchProcess):
-                family = psutil.Process().children(recursive=True)
-                peak = max(peak, sum(process.memory_info().rss for process in family))
-        return future.result(), peak / 1e9
 
 
 def main(
