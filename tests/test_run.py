@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
@@ -84,7 +85,9 @@ def test_a_stop_at_any_write_resumes_to_the_same_run(server, tiny_model, tmp_pat
 def start_training(out, *options):
     command = [Path(sys.executable).with_name("copic"), "train", "boxes:TwoBoxes", "--resume"]
     command += ["--planner", "openai:m", "--out", out, *options]
-    return psutil.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.DEVNULL)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job does not
+    folder = Path(__file__).parent
+    return psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL, preexec_fn=heed_ctrl_c)
 
 
 def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path):

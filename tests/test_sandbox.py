@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import textwrap
 from contextlib import nullcontext
 
@@ -150,3 +152,18 @@ def test_globals_do_not_outlive_a_call_and_modules_do_not_outlive_a_sandbox():
 def test_randomness_follows_the_seed(draw):
     source = "import random\n" + program(f"[str({draw})]")
     assert run(source, 1) == run(source, 1) != run(source, 2)
+
+
+def test_a_runaway_program_is_stopped_whoever_handles_signals():
+    script = """
+import faulthandler
+from copic.config import SandboxConfig
+from copic.records import Program
+from copic.sandbox import Sandbox
+
+with Sandbox(Program(name="", source="while True: pass"), SandboxConfig(fuel=10**8)) as sandbox:
+    sandbox.plan({}, {}, 0)
+    faulthandler.enable()
+    print(type(sandbox.plan({}, {}, 0)).__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Fault\n"

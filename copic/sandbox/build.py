@@ -21,7 +21,9 @@ from copic.files import cache_folder, write_atomically
 logger = logging.getLogger(__name__)
 
 SOURCES = [Path(__file__).with_name(name) for name in ("guest.py", "world.wit")]
-ENGINE_SETTINGS = {"consume_fuel": True}
+# By default a trap is a signal. The guest's host may be a program whose signal handlers others
+# replace, as Ray and faulthandler do, and a runaway program would then crash it.
+ENGINE_SETTINGS = {"consume_fuel": True, "signals_based_traps": False}
 
 
 @cache
