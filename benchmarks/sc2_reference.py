@@ -1,7 +1,7 @@
 """The StarCraft II reference search against every recorded program, and the simulator's speed."""
 
 import time
-from statistics import fmean, median
+from statistics import median
 
 import typer
 
@@ -9,6 +9,7 @@ from copic import Config, load_domain
 from copic.episode import Job
 from copic.planner.ledger import Ledger
 from copic.planner.replies import extract_programs
+from copic.programs import read_pools
 from copic.records import Program, derive_seed
 from copic.tasks import training_tasks
 from copic.workers import Workers
@@ -24,18 +25,20 @@ def main() -> None:
         for category, tasks in training_tasks(DOMAIN, config).items():
             replies = (ledger.reply(call) for call in ledger.usages() if call.category == category)
             sources = {s for reply in replies if reply for s in extract_programs(reply.text)}
-            ratios, orders = [], []
+            [bundled] = read_pools(DOMAIN.bundle / "programs", [category])[category]
+            ratios = {}
             for source in sorted(sources):
                 pool = (Program(name="recorded", source=source),)
                 jobs = [Job(t, pool, derive_seed(t.id), trace=True) for t in tasks.validation]
                 played = workers.play(jobs, None, "")
-                ratios.append([episode.metrics[RATIO] for episode in played])
-                orders = [[s.action for d in e.decisions for s in d.steps] for e in played]
-            best = [min(each) for each in zip(*ratios, strict=True)]
+                ratios[source] = [episode.metrics[RATIO] for episode in played]
+                if source == bundled.source:
+                    orders = [[s.action for d in e.decisions for s in d.steps] for e in played]
+            best = [min(each) for each in zip(*ratios.values(), strict=True)]
             print(
-                f"{category}: the search matches or beats all {len(sources)} programs on "
-                f"{sum(ratio >= 1 for ratio in best)} of {len(best)} goals. The best program of "
-                f"each goal takes {fmean(best):.3f} of its time, and at least {min(best):.3f}."
+                f"{category}, {len(best)} goals: the search matches or beats the bundled program "
+                f"on {sum(ratio >= 1 for ratio in ratios[bundled.source])}, and all {len(sources)} "
+                f"on {sum(ratio >= 1 for ratio in best)}. The lowest ratio is {min(best):.3f}."
             )
 
     env, times = DOMAIN.make_env(), []
