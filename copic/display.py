@@ -1,7 +1,6 @@
 """What the command line shows. Text from games, programs and LLMs is never read as markup."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 
 from rich import box
@@ -11,6 +10,7 @@ from rich.text import Text
 
 from copic.checking import Finding
 from copic.forecast import Forecast
+from copic.planner.ledger import tokens_by_round
 from copic.results import Result, Score
 from copic.run import Run
 
@@ -55,9 +55,7 @@ def result_table(result: Result) -> Group:
 
 def training_table(run: Run) -> Group:
     usages = run.ledger.usages()
-    tokens: Counter[tuple[str, int]] = Counter()
-    for call, usage in usages.items():
-        tokens[call.category, call.round] += usage.tokens
+    tokens = tokens_by_round(usages)
     table = _table("category", "served by", "validation", "steps", "tokens by round")
     notes = []
     for name, progress in run.progress.categories.items():

@@ -10,7 +10,7 @@ from copic.episode import Job
 from copic.policy import Policy
 from copic.records import Episode, derive_seed
 from copic.results import Result, Score
-from copic.tasks import evaluation_tasks
+from copic.tasks import evaluation_tasks, grouped
 from copic.workers import Workers
 
 
@@ -25,9 +25,7 @@ def evaluate(
 ) -> Result:
     domain = policy.domain
     max_steps = config.max_steps or domain.max_steps
-    tasks: dict[str, list[Task]] = {}
-    for task in evaluation_tasks(domain, config, split, seed, limit):
-        tasks.setdefault(task.category, []).append(task)
+    tasks = grouped(evaluation_tasks(domain, config, split, seed, limit))
     label = policy.label(list(tasks))  # which also finds a missing pool before anything is played
     with Workers(domain, config, progress) as workers:
         played = {name: play_tasks(policy, workers, its, seed) for name, its in tasks.items()}

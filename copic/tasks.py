@@ -58,6 +58,14 @@ def evaluation_tasks(
     return tasks
 
 
+def grouped(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+    """By category, in their order."""
+    groups: dict[str, list[Task]] = {}
+    for task in tasks:
+        groups.setdefault(task.category, []).append(task)
+    return groups
+
+
 def _by_category(
     domain: Domain, split: str, seed: int, categories: Iterable[str] | None
 ) -> dict[str, list[Task]]:

@@ -19,7 +19,7 @@ from copic.policy import Policy
 from copic.records import Episode, Record
 from copic.registry import load_domain
 from copic.run import Run
-from copic.tasks import evaluation_tasks
+from copic.tasks import evaluation_tasks, grouped
 from copic.validation import digest
 from copic.workers import Workers
 
@@ -58,10 +58,8 @@ def sample(table: Table, seed: int, out: Path, overrides: Config, progress: bool
     domain = load_domain(table.domain)
     chosen = Config.layered(table.config.chosen(), overrides.chosen(), {"seed": seed})
     config = settings.for_domain(domain, chosen)
-    tasks: dict[str, list[Task]] = {}
     split = table.split or domain.test_split
-    for task in evaluation_tasks(domain, config, split, table.task_seed, table.limit):
-        tasks.setdefault(task.category, []).append(task)
+    tasks = grouped(evaluation_tasks(domain, config, split, table.task_seed, table.limit))
     cells: list[Cell] = []
     with Workers(domain, config, progress) as workers:
         player = _Player(table, domain, chosen, out, workers, progress)

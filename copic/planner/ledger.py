@@ -3,7 +3,8 @@
 import logging
 import signal
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +77,14 @@ class Ledger:
 
     def _write_usage(self, call: Call, usage: Usage) -> None:
         write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")
+
+
+def tokens_by_round(usages: Mapping[Call, Usage]) -> Counter[tuple[str, int]]:
+    """By category and round."""
+    tokens: Counter[tuple[str, int]] = Counter()
+    for call, usage in usages.items():
+        tokens[call.category, call.round] += usage.tokens
+    return tokens
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from markupsafe import Markup
 
 from copic.errors import CoPiCError
 from copic.files import read_text, write_atomically
+from copic.planner.ledger import tokens_by_round
 from copic.report import charts, episodes, lineage
 from copic.report.templates import TEMPLATES
 from copic.run import Run
@@ -35,9 +35,7 @@ def _page(run: Run) -> str:
         (files(__name__) / f"page.{kind}").read_text(encoding="utf-8") for kind in ("js", "css")
     )
     usages, metrics = run.ledger.usages(), run.metrics()
-    tokens: Counter[tuple[str, int]] = Counter()
-    for call, usage in usages.items():
-        tokens[call.category, call.round] += usage.tokens
+    tokens = tokens_by_round(usages)
     # The last entry of a round tells how the round left its category.
     standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
     return TEMPLATES.get_template("page.html").render(
