@@ -9,6 +9,7 @@ from copic.config import Config
 from copic.domain import Domain, Env, Json, Observation, Task
 from copic.errors import AwaitingReplies, CoPiCError, require_extra
 from copic.gym_domain import GymDomain
+from copic.pgpo.agent import PGPOAgent
 from copic.registry import load_domain
 from copic.report import write_report
 from copic.results import Result
@@ -24,6 +25,7 @@ __all__ = [
     "GymDomain",
     "Json",
     "Observation",
+    "PGPOAgent",
     "Result",
     "Task",
     "benchmark",

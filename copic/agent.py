@@ -95,11 +95,7 @@ class CoPiCAgent:
 
         `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones.
         """
-        policy, split = self.policy, split or self.domain.test_split
-        config = Config.layered(
-            policy.config.chosen(), {"categories": categories, "max_steps": max_steps}
-        )
-        return evaluate(policy, config, split, seed, limit, self._progress)
+        return evaluate(self.policy, split, categories, limit, max_steps, seed, self._progress)
 
     def plan(self, task: Json, state: Json) -> list[str]:
         """The actions to take next, or `[]` if every program abstains.
@@ -147,7 +143,7 @@ class CoPiCAgent:
             workers=workers,
             progress=progress,
         )
-        settings.check_domain(agent.domain, run)
+        settings.check_run(run, agent.domain, "CoPiC")
         in_force = settings.for_playing(agent.domain, agent._chosen, run)
         agent._policy = Policy.of_run(agent.domain, in_force, run)
         return agent

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from copic.domain import Domain, Json
-from copic.episode import Actor, Job, Move, Turn
+from copic.domain import Domain
+from copic.episode import Actor, Job, Move, Turn, turns_of
 from copic.prompts import estimate_tokens, render
-from copic.records import Episode, Step
+from copic.records import Episode
 from copic.workers import Workers
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def reflexion(
     for _ in range(trials - 1):
         lost = [n for n, episode in enumerate(episodes) if not (episode.success or episode.error)]
         for n in lost:
-            *_, last = turns_of(episodes[n], jobs[n].notes)
+            last = replace(turns_of(episodes[n])[-1], notes=jobs[n].notes)
             note = react.chat.ask(_prompt("reflect", react.domain, last, ending=episodes[n].ending))
             jobs[n] = replace(jobs[n], notes=(*jobs[n].notes, note.strip())[-_REMEMBERED:])
         for n, episode in zip(
@@ -57,26 +57,12 @@ def reflexion(
 
 def least_tokens(domain: Domain, episode: Episode) -> int:
     """An estimate of what ReAct would spend on just these actions, with no thought and no slip."""
-    steps = [step for decision in episode.decisions for step in decision.steps]
     # Within a plan the states were not recorded. Leaving them all out keeps this a lower bound.
     turns = [replace(turn, state={}) for turn in turns_of(episode)]
     return sum(
         estimate_tokens(_prompt("react", domain, turn)) + estimate_tokens(f"Action: {step.action}")
-        for turn, step in zip(turns, steps, strict=False)
+        for turn, step in zip(turns, episode.trail, strict=False)
     )
-
-
-def turns_of(episode: Episode, notes: tuple[str, ...] = ()) -> list[Turn]:
-    """Before each action of a traced episode, and after the last."""
-    past: tuple[tuple[str, Step], ...] = ()
-    state: Json = {}
-    turns = []
-    for decision in episode.decisions:
-        state = decision.state
-        for step in decision.steps:
-            turns.append(Turn(episode.category, episode.task, state, past, notes))
-            past = (*past, ("", step))
-    return [*turns, Turn(episode.category, episode.task, state, past, notes)]
 
 
 def _prompt(template: str, domain: Domain, turn: Turn, **values: object) -> str:

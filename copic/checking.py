@@ -233,7 +233,7 @@ def _observations(domain: Domain, played: Sequence[Episode]) -> Iterator[Finding
 
 
 def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) -> Iterator[Finding]:
-    from copic.selector.loading import load_tokenizer, model_name  # imports torch
+    from copic.models import default_model, load_tokenizer  # imports torch
 
     questions = (
         ask(domain, episode.task, decision.state, decision.candidates * config.evolution.programs)
@@ -241,7 +241,8 @@ def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) ->
         for decision in episode.decisions
     )
     prompt = max((render("selector", **vars(question)) for question in questions), key=len)
-    length = len(load_tokenizer(model_name(config.selector))(prompt, verbose=False).input_ids)
+    model = config.selector.name or default_model(config.selector.device)
+    length = len(load_tokenizer(model)(prompt, verbose=False).input_ids)
     if length > config.selector.max_prompt_tokens:
         yield Finding(
             f"The selector's prompt takes up to {length} tokens, and is cut to "

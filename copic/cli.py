@@ -3,7 +3,7 @@
 import logging
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,21 @@ import typer
 from rich.console import Console
 from typer import Argument, Option
 
-from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, benchmark, checking, write_report
+from copic import (
+    AwaitingReplies,
+    Config,
+    CoPiCAgent,
+    CoPiCError,
+    PGPOAgent,
+    benchmark,
+    checking,
+    write_report,
+)
 from copic.display import (
     LogToTerminal,
     findings_list,
     forecast_text,
+    iterations_table,
     plain,
     result_table,
     say,
@@ -43,25 +53,27 @@ Categories = Annotated[list[str] | None, Option(help="Only this category. May be
 ConfigFile = Annotated[Path | None, Option(help="A TOML file of settings.")]
 Workers = Annotated[int | None, Option(min=1, help="Episodes played at once.")]
 Ray = Annotated[str | None, Option(help="A Ray cluster's address, or local, to play on.")]
+Planner = Annotated[
+    str | None, Option(help="openai:MODEL, manual or replay:DIR. By default, the bundled replies.")
+]
+Seed = Annotated[int | None, Option(min=0, help="The seed of training.")]
+Resume = Annotated[bool, Option("--resume", help="Take up a stopped run.")]
 
 
 @app.command()
 def train(
     domain: DomainName,
     out: Annotated[Path | None, Option(help="The run folder to create.")] = None,
-    planner: Annotated[
-        str | None,
-        Option(help="openai:MODEL, manual or replay:DIR. By default, the bundled replies."),
-    ] = None,
+    planner: Planner = None,
     programs: Programs = None,
     selector: Annotated[str | None, Option(help="A model's name or folder, or random.")] = None,
     category: Categories = None,
     config: ConfigFile = None,
     preset: Annotated[str | None, Option(help="paper: no gate and no guarantee.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="The seed of training.")] = None,
+    seed: Seed = None,
     workers: Workers = None,
     ray: Ray = None,
-    resume: Annotated[bool, Option("--resume", help="Take up a stopped run.")] = False,
+    resume: Resume = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the first prompt and the most tokens, and stop.")
     ] = False,
@@ -88,18 +100,52 @@ def train(
             terminal.print(plain(forecast.prompt or ""), end="\n\n" if forecast.prompt else "")
             terminal.print(plain(forecast_text(forecast), "bold"))
             return
-        try:
+        with _resumable("train", domain, out):
             agent.learn(out, resume=resume)
-        except (AwaitingReplies, KeyboardInterrupt) as stop:
-            waiting = isinstance(stop, AwaitingReplies)
-            say(stop if waiting else "Interrupted. All finished work is saved.")
-            if Run.exists(out):
-                say(shlex.join(["copic", "train", domain, "--out", str(out), "--resume"]), "bold")
-            raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
         table = training_table(Run(out))
     terminal.print(table)
     if any(agent.policy.pools.values()):
         say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
+
+
+@app.command()
+def pgpo(
+    domain: DomainName,
+    out: Annotated[Path, Option(help="The run folder to create.")],
+    expert: Annotated[
+        Path | None,
+        Option(help="A CoPiC run, programs or JSON Lines. By default, the bundled programs."),
+    ] = None,
+    model: Annotated[str | None, Option(help="A chat model's name or folder.")] = None,
+    planner: Planner = None,
+    plan: Annotated[str | None, Option(help="pcode, prose or none.")] = None,
+    iterations: Annotated[int | None, Option(min=0, help="After SFT.")] = None,
+    category: Categories = None,
+    config: ConfigFile = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    resume: Resume = False,
+) -> None:
+    """Train one small model to write a plan and act by itself, from an expert's trajectories."""
+    with _reporting(domain):
+        chosen = {"categories": category, "ray": ray}
+        own = {"pgpo": {"plan": plan, "iterations": iterations}}
+        agent = PGPOAgent(
+            domain,
+            model=model,
+            expert=expert,
+            planner=planner,
+            config=Config.layered(Config.of(config).chosen(), chosen, own),
+            seed=seed,
+            workers=workers,
+            progress=True,
+        )
+        with _resumable("pgpo", domain, out):
+            agent.learn(out, resume=resume)
+        table = iterations_table(Run(out))
+    Console().print(table)
+    say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
 
 
 @app.command("eval")
@@ -116,6 +162,8 @@ def evaluate(
     max_steps: Annotated[int | None, Option(min=1, help="Steps an episode.")] = None,
     baseline: Annotated[str | None, Option(help="react or reflexion, in place of CoPiC.")] = None,
     planner: Annotated[str | None, Option(help="openai:MODEL, for judge or a baseline.")] = None,
+    model: Annotated[str | None, Option(help="A chat model to act by itself, as it is.")] = None,
+    iteration: Annotated[int | None, Option(min=0, help="Of a PGPO run; 0 is SFT.")] = None,
     config: ConfigFile = None,
     seed: Annotated[int, Option(min=0, help="Draws other tasks, where they are generated.")] = 0,
     workers: Workers = None,
@@ -131,15 +179,23 @@ def evaluate(
             raise CoPiCError("A baseline plays without --run, --programs and --selector.")
         if planner and selector != "judge" and not settings.baseline:
             raise CoPiCError("Evaluation calls a planner only with --selector judge or --baseline.")
-        make = partial(CoPiCAgent.load, run) if run else partial(CoPiCAgent, programs=programs)
-        agent = make(
-            domain,
-            selector=selector,
-            planner=planner,
-            config=settings,
-            workers=workers,
-            progress=True,
-        )
+        by_pgpo = run is not None and Run(run).manifest.method == "PGPO"
+        if iteration is not None and not by_pgpo:
+            raise CoPiCError("--iteration needs a PGPO run.")
+        if (model and (run or programs)) or (
+            (model or by_pgpo) and (selector or settings.baseline)
+        ):
+            raise CoPiCError("A model acts by itself, with no other run, programs or selector.")
+        make: Callable[..., CoPiCAgent | PGPOAgent]
+        if model:
+            make = partial(PGPOAgent, model=model)
+        elif run and by_pgpo:
+            make = partial(PGPOAgent.load, run, iteration=iteration)
+        elif run:
+            make = partial(CoPiCAgent.load, run, selector=selector, planner=planner)
+        else:
+            make = partial(CoPiCAgent, programs=programs, selector=selector, planner=planner)
+        agent = make(domain, config=settings, workers=workers, progress=True)
         result = agent.evaluate(
             split, categories=category, limit=limit, max_steps=max_steps, seed=seed
         )
@@ -193,6 +249,19 @@ def bench(
         )
     for path in written:
         Console(soft_wrap=True).print(plain(f"{path}\n\n{read_text(path)}"))
+
+
+@contextmanager
+def _resumable(command: str, domain: str, out: Path) -> Iterator[None]:
+    """When training pauses or is interrupted, say how to go on."""
+    try:
+        yield
+    except (AwaitingReplies, KeyboardInterrupt) as stop:
+        waiting = isinstance(stop, AwaitingReplies)
+        say(stop if waiting else "Interrupted. All finished work is saved.")
+        if Run.exists(out):
+            say(shlex.join(["copic", command, domain, "--out", str(out), "--resume"]), "bold")
+        raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
 
 
 @contextmanager

@@ -84,6 +84,34 @@ class SandboxConfig(Section):
     max_plan_characters: PositiveInt = 1_000
 
 
+class PGPOConfig(Section):
+    model: str | None = None
+    device: str | None = None
+    precision: Literal["float32", "bfloat16"] = "float32"
+    lora_rank: NonNegativeInt = 16
+    recompute: bool = False
+    expert: Path | None = None
+    trajectories: PositiveInt | None = None
+    plan: Literal["pcode", "prose", "none"] = "pcode"
+    rules: bool = False
+    max_tokens: PositiveInt = 4_096
+    max_plan_tokens: PositiveInt = 256
+    max_action_tokens: PositiveInt = 64
+    validation_tasks: PositiveInt = 60
+    sft_epochs: PositiveInt = 1
+    sft_batch: PositiveInt = 2
+    sft_rate: PositiveFloat = 1e-3
+    iterations: NonNegativeInt = 2
+    exploration_tasks: PositiveInt = 100
+    following: bool = True
+    scorer_rollouts: PositiveInt = 5
+    epochs: PositiveInt = 1
+    batch: PositiveInt = 4
+    betas: tuple[PositiveFloat, ...] = Field((0.1, 0.5), min_length=1)
+    rates: tuple[PositiveFloat, ...] = Field((1e-4, 5e-5), min_length=1)
+    sft_weight: NonNegativeFloat = 1.0
+
+
 class Config(Section):
     preset: Literal["default", "paper"] = "default"
     seed: NonNegativeInt = 0
@@ -104,10 +132,11 @@ class Config(Section):
     ppo: PPOConfig = PPOConfig()
     evolution: EvolutionConfig = EvolutionConfig()
     sandbox: SandboxConfig = SandboxConfig()
+    pgpo: PGPOConfig = PGPOConfig()
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read a TOML file. A `programs` folder in it is relative to the file."""
+        """Read a TOML file. `programs` and `pgpo.expert` are relative to it."""
         path = Path(path)
         try:
             return cls.model_validate(tomllib.loads(read_text(path))).beside(path)
@@ -133,10 +162,12 @@ class Config(Section):
             raise CoPiCError(f"Bad setting: {explain(error)}") from None
 
     def beside(self, file: Path) -> Self:
-        """With the `programs` folder taken as relative to the file that names it."""
-        if self.programs is None:
-            return self
-        return self.model_copy(update={"programs": file.parent / self.programs.expanduser()})
+        """With its paths taken as relative to the file that names them."""
+        programs, expert = (
+            path and file.parent / path.expanduser() for path in (self.programs, self.pgpo.expert)
+        )
+        paths = {"programs": programs, "pgpo": {"expert": expert}}
+        return self.layered(self.model_dump(exclude_unset=True), paths)
 
     def chosen(self) -> dict[str, Any]:
         """The settings that were given rather than left to their defaults, with the preset's."""

@@ -54,8 +54,7 @@ def result_table(result: Result) -> Group:
 
 
 def training_table(run: Run) -> Group:
-    usages = run.ledger.usages()
-    tokens = tokens_by_round(usages)
+    tokens = tokens_by_round(run.ledger.usages())
     table = _table("category", "served by", "validation", "steps", "tokens by round")
     notes = []
     for name, progress in run.progress.categories.items():
@@ -74,15 +73,20 @@ def training_table(run: Run) -> Group:
             doubt = "no validation task was won. If one should be, check how the env reports a win"
             notes.append(plain(f"{name}: {doubt}.", "yellow"))
         notes += [plain(fault, "yellow") for fault in (_faults(name, score) if score else ())]
-    total = f"Planner tokens: {tokens.total():,} in {len(usages)} calls"
-    if any(usage.estimated for usage in usages.values()):
-        total += " (estimated)"
-    if replayed := [usage for usage in usages.values() if usage.replayed]:
-        differing = sum(usage.prompt_differs for usage in replayed)
-        total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
-    if run.manifest.caveats:
-        notes.append(plain(f"These results: {'; '.join(run.manifest.caveats)}."))
-    return Group(table, plain(f"{total}."), *notes)
+    return Group(table, *_footnotes(run), *notes)
+
+
+def iterations_table(run: Run) -> Group:
+    table = _table("on validation", "pairs", "won", "success", "95% interval", "steps", "reward")
+    metrics = run.metrics()
+    pairs = {m["round"]: m for m in metrics if m["kind"] == "pairs"}
+    for entry in (m for m in metrics if m["kind"] == "iteration"):
+        number, score = entry["round"], Score(**{key: entry[key] for key in Score.model_fields})
+        name = f"iteration {number}" if number else "SFT"
+        found = "{plan_driven} + {plan_following}".format(**pairs[number]) if number else "-"
+        chosen = number == run.progress.best
+        table.add_row(name + " (chosen)" * chosen, found, *_cells(score), style="bold" * chosen)
+    return Group(table, *_footnotes(run))
 
 
 def findings_list(findings: Sequence[Finding]) -> Group:
@@ -103,6 +107,18 @@ def forecast_text(forecast: Forecast) -> str:
         f"planner.token_budget is {forecast.budget:,}). If no program needs a repair, at most "
         f"{forecast.tokens_without_repairs:,}. Nothing was sent or saved."
     )
+
+
+def _footnotes(run: Run) -> list[Text]:
+    usages = run.ledger.usages().values()
+    total = f"Planner tokens: {sum(usage.tokens for usage in usages):,} in {len(usages)} calls"
+    if any(usage.estimated for usage in usages):
+        total += " (estimated)"
+    if replayed := [usage for usage in usages if usage.replayed]:
+        differing = sum(usage.prompt_differs for usage in replayed)
+        total += f". {len(replayed)} were replayed; {differing} prompts differ from the recording"
+    caveats = run.manifest.caveats
+    return [plain(f"{total}."), *[plain(f"These results: {'; '.join(caveats)}.")] * bool(caveats)]
 
 
 def _faults(category: str, score: Score) -> list[str]:

@@ -6,7 +6,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import gymnasium as gym
 
@@ -14,6 +14,7 @@ from copic.config import Config
 from copic.domain import Domain, Json, Observation, Task
 from copic.records import (
     ABSTAINED,
+    NO_ROOM,
     STALLED,
     Candidate,
     Decision,
@@ -28,6 +29,12 @@ from copic.selector import Selector, ask
 
 
 @dataclass(frozen=True)
+class Move:
+    action: str
+    thought: str = ""
+
+
+@dataclass(frozen=True)
 class Job:
     """An episode to play. The outcome depends on these fields and the selector alone."""
 
@@ -37,6 +44,8 @@ class Job:
     temperature: float = 0.0
     trace: bool = False  # whether the episode keeps its decisions
     notes: tuple[str, ...] = ()  # for an actor, from earlier trials
+    script: tuple[Move, ...] = ()  # played before the actor is asked
+    draw: int = 0  # jobs that differ in this alone meet the same game, and sample differently
 
 
 @dataclass(frozen=True)
@@ -47,21 +56,18 @@ class Turn:
     task: Json
     state: Json
     past: tuple[tuple[str, Step], ...]  # each step so far, after the thought that led to it
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Move:
-    action: str
-    thought: str = ""
+    notes: tuple[str, ...] = ()
+    opening: str = ""
+    temperature: float = 0.0
+    seed: int = 0
 
 
 class Actor(ABC):
     """Chooses every action itself, in place of programs and a selector."""
 
     @abstractmethod
-    def act(self, turn: Turn) -> Move:
-        """Several threads call this at once."""
+    def act(self, turn: Turn) -> Move | None:
+        """None if it has no room to go on. Several threads call this at once."""
 
 
 def decide(
@@ -144,13 +150,34 @@ def play_stepwise(
     past: tuple[tuple[str, Step], ...] = ()
     while game.ending is None:
         state = game.observation["state"]
-        move = actor.act(Turn(job.task.category, game.task, state, past, job.notes))
+        turn = Turn(job.task.category, game.task, state, past, job.notes, game.opening)
+        if len(past) < len(job.script):
+            move: Move | None = job.script[len(past)]
+        else:
+            seed = derive_seed(job.seed, job.draw, len(past))
+            move = actor.act(replace(turn, temperature=job.temperature, seed=seed))
+        if move is None:
+            game.ending = NO_ROOM
+            break
         steps = game.run([move.action])
         past = (*past, (move.thought, steps[0]))
         if job.trace:
             only = Candidate(plan=(move.action,), programs=())
-            decisions.append(Decision(state=state, candidates=(only,), choice=0, steps=steps))
+            decision = Decision(state=state, candidates=(only,), choice=0, steps=steps)
+            decisions.append(decision.model_copy(update={"thought": move.thought}))
     return game.episode(decisions)
+
+
+def turns_of(episode: Episode) -> list[Turn]:
+    """Before each action of a traced episode, and after the last."""
+    turn = Turn(episode.category, episode.task, {}, (), opening=episode.opening)
+    turns = []
+    for decision in episode.decisions:
+        turn = replace(turn, state=decision.state)
+        for number, step in enumerate(decision.steps):
+            turns.append(turn)
+            turn = replace(turn, past=(*turn.past, ("" if number else decision.thought, step)))
+    return [*turns, turn]
 
 
 class _Game:
@@ -158,7 +185,7 @@ class _Game:
 
     def __init__(self, env: gym.Env[Observation, str], job: Job, stall_limit: int) -> None:
         self.observation, info = env.reset(seed=job.seed, options={"task": job.task})
-        self.task = self.observation["task"]
+        self.task, self.opening = self.observation["task"], self.observation["text"]
         self.metrics: dict[str, float] = dict(info.get("metrics", {}))
         self.ending: str | None = None
         self.success = False
@@ -191,6 +218,7 @@ class _Game:
             ending=self.ending,
             metrics=self.metrics,
             faults=faults,
+            opening=self.opening if self._job.trace else "",
             decisions=decisions,
         )
 

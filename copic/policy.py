@@ -1,20 +1,24 @@
 """What acts once training is over: a pool for each category, and a way to choose within it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from copic.baselines import REACT, REFLEXION, ReAct, reflexion
 from copic.config import Config
-from copic.domain import Domain
+from copic.domain import Domain, Task
+from copic.episode import Job
 from copic.errors import CoPiCError
 from copic.planner.choice import choose_planner
 from copic.programs import read_pools
 from copic.records import Pool, derive_seed
-from copic.run import TSL, Run
+from copic.results import Played
+from copic.run import Run
 from copic.selector import Selector
+from copic.workers import Workers
 
 if TYPE_CHECKING:
     from copic.planner.chat import MeteredChat
@@ -31,7 +35,7 @@ class Policy:
     config: Config
     pools: Mapping[str, Pool]
     checkpoint: Path | None = None  # the selector's trained weights
-    caveats: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()  # what results must say about its training
 
     @classmethod
     def of_programs(cls, domain: Domain, config: Config) -> "Policy":
@@ -65,12 +69,7 @@ class Policy:
             config = Config.layered(config.chosen(), {"selector": {"name": trained.name}})
             if progress.best and chosen != UNTRAINED:
                 checkpoint = run.checkpoint(progress.best)
-        caveats: tuple[str, ...] = () if progress.finished else ("training is not finished",)
-        if any(usage.replayed for usage in run.ledger.usages().values()):
-            caveats += ("trained on replayed replies",)
-        if run.manifest.config.tsl:
-            caveats += (TSL,)
-        return cls(domain, config, pools, checkpoint, caveats)
+        return cls(domain, config, pools, checkpoint, run.caveats)
 
     def pool(self, category: str) -> Pool:
         if category not in self.pools:
@@ -95,6 +94,24 @@ class Policy:
             model = getattr(self._selector, "name", name)
             name = f"{model}, {'trained' if self.checkpoint else 'untrained'}"
         return f"{name}; one program alone in {', '.join(lone)}" if lone else str(name)
+
+    def play(
+        self, workers: Workers, tasks: Mapping[str, Sequence[Task]], seed: int, trace: bool = False
+    ) -> dict[str, Played]:
+        played, config = {}, self.config
+        for category, its_tasks in tasks.items():
+            before, title = self._llm_tokens, f"Playing {category}"
+            pool = None if config.baseline else self.pool(category)
+            jobs = [Job(task, pool, derive_seed(seed, task.id), trace=trace) for task in its_tasks]
+            if config.baseline == REACT:
+                episodes = workers.play(jobs, ReAct(self.domain, self.chat), title)
+            elif config.baseline == REFLEXION:
+                react = ReAct(self.domain, self.chat)
+                episodes = reflexion(react, workers, jobs, config.trials, title)
+            else:
+                episodes = workers.play(jobs, self.selector_for(category), title)
+            played[category] = Played(episodes, self._llm_tokens - before)
+        return played
 
     @cached_property
     def _selector(self) -> Selector | None:
@@ -122,7 +139,7 @@ class Policy:
         return MeteredChat(planner, self.config.planner)
 
     @property
-    def llm_tokens(self) -> int:
+    def _llm_tokens(self) -> int:
         return self.chat.tokens if "chat" in vars(self) else 0
 
 

@@ -23,9 +23,10 @@ from torch.distributions import Categorical
 
 from copic.config import Config
 from copic.domain import Domain
+from copic.models import optimizer_tensors, read_tensors, restore_optimizer, write_tensors
 from copic.records import Episode
 from copic.selector import Question, Selector, ask
-from copic.selector.model import Activations, LMSelector, read_tensors, write_tensors
+from copic.selector.model import Activations, LMSelector
 
 _HANDLE = spaces.Box(0, np.inf, (1,), np.float32)
 _CHOICE: spaces.Discrete = spaces.Discrete(2**15)
@@ -160,17 +161,10 @@ class SelectorPPO(PPO):
         return buffer
 
     def save_optimizer(self, folder: Path) -> None:
-        state = self.policy.optimizer.state_dict()["state"]
-        tensors = {f"{index}.{name}": t for index in state for name, t in state[index].items()}
-        write_tensors(folder / "optimizer.safetensors", tensors)
+        write_tensors(folder / "optimizer.safetensors", optimizer_tensors(self.policy.optimizer))
 
     def restore_optimizer(self, folder: Path) -> None:
-        state: dict[int, dict[str, Tensor]] = {}
-        for key, tensor in read_tensors(folder / "optimizer.safetensors").items():
-            index, name = key.split(".")
-            state.setdefault(int(index), {})[name] = tensor
-        optimizer = self.policy.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        restore_optimizer(self.policy.optimizer, read_tensors(folder / "optimizer.safetensors"))
 
     def _update_learning_rate(self, optimizers: object) -> None:
         # SB3's schedule would give the actor and the critic one rate.

@@ -59,10 +59,12 @@ class Decision(Record):
     faults: tuple[Fault, ...] = ()
     choice: int | None = None
     steps: tuple[Step, ...] = ()
+    thought: str = ""  # what an actor wrote before its action
 
 
 # How an episode ends when the game itself would have gone on.
 ABSTAINED, STALLED, ERROR = "every program abstained", "no progress", "error"
+NO_ROOM = "too long for the model"
 
 
 class Episode(Record):
@@ -77,11 +79,17 @@ class Episode(Record):
     error: str | None = None  # the env or its worker broke; the episode counts as lost
     metrics: dict[str, float] = {}
     faults: tuple[Fault, ...] = ()  # each program's first
+    opening: str = ""  # the first observation's text; it is kept if the decisions are
     decisions: tuple[Decision, ...] = ()
 
     @property
     def given_up(self) -> bool:
-        return self.ending in (ABSTAINED, STALLED, ERROR)
+        return self.ending in (ABSTAINED, STALLED, ERROR, NO_ROOM)
+
+    @property
+    def trail(self) -> list[Step]:
+        """Every action taken, with what it showed."""
+        return [step for decision in self.decisions for step in decision.steps]
 
 
 def derive_seed(*parts: object) -> int:

@@ -3,12 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Self
 
 from pydantic import Field
 
 from copic.records import Episode, Record
+
+
+@dataclass(frozen=True)
+class Played:
+    episodes: list[Episode]
+    llm_tokens: int = 0
 
 
 class Score(Record):

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict
@@ -23,9 +23,11 @@ from copic.records import Episode, FileName, Pool, Program, Record
 from copic.registry import registered_domain
 from copic.results import Score
 
-FORMAT = 2
+FORMAT = 3
 TSL = "TSL: it learned on the held-out tasks"
 _LOCK = ".lock"
+
+Method = Literal["CoPiC", "PGPO"]
 
 
 class _Version(BaseModel):
@@ -34,6 +36,7 @@ class _Version(BaseModel):
 
 class Manifest(Record):
     format: int = FORMAT
+    method: Method = "CoPiC"
     domain: str
     registered: bool  # whether that name finds the domain again
     config: Config
@@ -72,9 +75,9 @@ class Progress(BaseModel):
 
     categories: dict[FileName, CategoryProgress] = {}  # those whose first programs exist
     batches: int = 0  # of training episodes, each followed by a PPO update
-    validated: int = -1  # the last round
+    validated: int = -1  # the last round, or PGPO's last iteration
     latest: int = 0  # the batch after which the selector last changed; 0 is untrained
-    best: int = 0  # likewise, for the checkpoint that the agent uses
+    best: int = 0  # likewise, for the checkpoint that the agent uses; or PGPO's iteration
     metrics: int = 0  # lines of metrics.jsonl
     finished: bool = False
 
@@ -138,6 +141,16 @@ class Run:
         for checkpoint in set(self.folder.glob("selector/batch-*")) - wanted:
             shutil.rmtree(checkpoint)
 
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What a result of the trained agent must say about its training."""
+        caveats = {
+            "training is not finished": not self.progress.finished,
+            "trained on replayed replies": any(u.replayed for u in self.ledger.usages().values()),
+            TSL: self.manifest.config.tsl,
+        }
+        return tuple(caveat for caveat, holds in caveats.items() if holds)
+
     def metrics(self) -> list[Json]:
         path, count = self.folder / "metrics.jsonl", self.progress.metrics
         lines = read_text(path).split("\n")[:count] if count else []
@@ -169,6 +182,9 @@ class Run:
 
     def checkpoint(self, batch: int) -> Path:
         return self.folder / "selector" / f"batch-{batch}"
+
+    def iteration_folder(self, iteration: int) -> Path:
+        return self.folder / f"iteration-{iteration}"
 
     def batch_file(self, batch: int) -> Path:
         return self.folder / "episodes" / f"batch-{batch}.jsonl"

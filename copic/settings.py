@@ -8,31 +8,51 @@ from copic.domain import Domain
 from copic.errors import CoPiCError
 from copic.policy import JUDGE, RANDOM, TRAINED, UNTRAINED
 from copic.registry import is_registered, registered_domain
-from copic.run import Manifest, Run
+from copic.run import Manifest, Method, Run
 
 # These say where and with whose help a run goes on, not what it learns: a resume may change them.
-_MOVABLE = ("workers", "ray", "episode_timeout", "selector.device", "planner.")
+_MOVABLE = (
+    "workers",
+    "ray",
+    "episode_timeout",
+    "selector.device",
+    "planner.",
+    "pgpo.device",
+    "pgpo.recompute",
+)
+ROLLOUTS = 16  # episodes at once, for a model that acts by itself
 
 
 def for_domain(domain: Domain, chosen: Config) -> Config:
     """Paths become absolute, so that a run can be resumed from any directory."""
     config = Config.layered(domain.settings, chosen.chosen())
     kind, _, folder = (config.planner.name or "").partition(":")
-    model = config.selector.name
-    local = model and model not in (RANDOM, JUDGE, TRAINED, UNTRAINED) and Path(model).is_dir()
+    selector, expert = config.selector.name, config.pgpo.expert
+    is_model = selector not in (RANDOM, JUDGE, TRAINED, UNTRAINED)
     absolute = {
         "programs": config.programs and config.programs.expanduser().resolve(),
         "planner": {"name": f"replay:{Path(folder).expanduser().resolve()}"}
         if kind == "replay" and folder
         else {},
-        "selector": {"name": str(Path(model).resolve())} if model and local else {},
+        "selector": {"name": _model_folder(selector)} if is_model else {},
+        "pgpo": {
+            "model": _model_folder(config.pgpo.model),
+            "expert": expert and expert.expanduser().resolve(),
+        },
     }
     return Config.layered(config.chosen(), absolute)
 
 
-def for_resuming(domain: Domain, chosen: Config, run: Run) -> Config:
+def for_training(domain: Domain, chosen: Config, out: Path, resume: bool, method: Method) -> Config:
+    Run.check_free(out, resume)
+    if Run.exists(out):
+        return for_resuming(domain, chosen, Run(out), method)
+    return for_domain(domain, chosen)
+
+
+def for_resuming(domain: Domain, chosen: Config, run: Run, method: Method) -> Config:
     """The run's own settings. Asking for others is an error, not something to ignore."""
-    check_domain(domain, run)
+    check_run(run, domain, method)
     saved, asked = run.manifest.config, for_domain(domain, chosen).flat()
     if saved.programs and not saved.planner.name and chosen.planner.name:
         raise CoPiCError(f"{run.folder} was started without a planner. Train into a new folder.")
@@ -54,19 +74,31 @@ def for_playing(domain: Domain, chosen: Config, run: Run) -> Config:
     local: dict[str, Any] = dict.fromkeys(
         ("workers", "ray", "planner", "programs", "preset", "baseline"), True
     )
-    saved = run.manifest.config.model_dump(exclude=local | {"selector": {"name", "device"}})
+    local |= {"selector": {"name", "device"}, "pgpo": {"device"}}
+    saved = run.manifest.config.model_dump(exclude=local)
     return Config.layered({"workers": domain.settings.get("workers")}, saved, chosen.chosen())
 
 
 def after_training(domain: Domain, run: Run) -> Config:
     """The settings for playing a run on the machine that has just trained it."""
     used = run.manifest.config
-    local = {"workers": used.workers, "ray": used.ray, "selector": {"device": used.selector.device}}
-    return for_playing(domain, Config.layered(local), run)
+    local: dict[str, Any] = {
+        "workers": True,
+        "ray": True,
+        "selector": {"device"},
+        "pgpo": {"device"},
+    }
+    return for_playing(domain, Config.layered(used.model_dump(include=local)), run)
 
 
-def manifest_of(domain: Domain, config: Config) -> Manifest:
+def for_rollouts(config: Config) -> Config:
+    """One pass serves many episodes, so cores are no limit, except on Ray: a worker books one."""
+    return config if config.ray else Config.layered({"workers": ROLLOUTS}, config.chosen())
+
+
+def manifest_of(domain: Domain, config: Config, method: Method) -> Manifest:
     return Manifest(
+        method=method,
         domain=domain.name,
         registered=is_registered(domain),
         config=config,
@@ -79,14 +111,20 @@ def domain_of(run: Run) -> Domain:
     if not run.manifest.registered:
         raise CoPiCError(
             f"{run.folder} was trained on '{run.manifest.domain}', a domain that is not "
-            "registered. Pass it in: CoPiCAgent.load(path, domain=...)."
+            f"registered. Pass it in: {run.manifest.method}Agent.load(path, domain=...)."
         )
     return registered_domain(run.manifest.domain)
 
 
-def check_domain(domain: Domain, run: Run) -> None:
+def check_run(run: Run, domain: Domain, method: Method) -> None:
+    if method != run.manifest.method:
+        raise CoPiCError(f"{run.folder} is a {run.manifest.method} run, not a {method} run.")
     if domain.name != run.manifest.domain:
         raise CoPiCError(f"{run.folder} is a run of {run.manifest.domain}, not of {domain.name}.")
+
+
+def _model_folder(name: str | None) -> str | None:
+    return str(Path(name).resolve()) if name and Path(name).is_dir() else None
 
 
 def _keys(settings: dict[str, Any]) -> list[str]:

@@ -25,12 +25,8 @@ logger = logging.getLogger(__name__)
 def start_training(
     domain: Domain, chosen: Config, out: Path, resume: bool, progress: bool
 ) -> Iterator[Training]:
-    Run.check_free(out, resume)
+    config = settings.for_training(domain, chosen, out, resume, "CoPiC")
     earlier = Run(out) if Run.exists(out) else None
-    if earlier:
-        config = settings.for_resuming(domain, chosen, earlier)
-    else:
-        config = settings.for_domain(domain, chosen)
     if config.selector.name in (JUDGE, TRAINED, UNTRAINED):
         raise CoPiCError(f"The selector '{config.selector.name}' is for evaluation, not training.")
     if config.baseline:
@@ -47,7 +43,7 @@ def start_training(
 
     with (
         Workers(domain, config, progress) as workers,
-        Run.open_for_training(out, settings.manifest_of(domain, config), resume) as run,
+        Run.open_for_training(out, settings.manifest_of(domain, config, "CoPiC"), resume) as run,
     ):
         tuning = None
         if selector:

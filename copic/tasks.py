@@ -3,12 +3,15 @@
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
+from typing import TypeVar
 
 from copic.config import Config
 from copic.domain import Domain, Task
 from copic.errors import CoPiCError
-from copic.records import derive_seed
+from copic.records import Episode, derive_seed
+
+Item = TypeVar("Item", Task, Episode)
 
 VALIDATION = "validation"  # a split that every domain has: the part of "train" that is set aside
 
@@ -51,18 +54,22 @@ def evaluation_tasks(
     else:
         known = ", ".join([*domain.splits, VALIDATION])
         raise CoPiCError(f"No split '{split}' in {domain.name}: it has {known}.")
-    in_turn = chain.from_iterable(zip_longest(*by_category))
-    tasks = list(islice(filter(None, in_turn), limit))
+    tasks = in_turn(by_category)[:limit]
     if not tasks:
         raise CoPiCError(f"The split '{split}' has no such tasks.")
     return tasks
 
 
-def grouped(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+def in_turn(groups: Iterable[Sequence[Task]]) -> list[Task]:
+    """The first of each group, then the second of each, and so on."""
+    return list(filter(None, chain.from_iterable(zip_longest(*groups))))
+
+
+def grouped(items: Iterable[Item]) -> dict[str, list[Item]]:
     """By category, in their order."""
-    groups: dict[str, list[Task]] = {}
-    for task in tasks:
-        groups.setdefault(task.category, []).append(task)
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.category, []).append(item)
     return groups
 
 

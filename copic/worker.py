@@ -70,9 +70,9 @@ class _Parent(Selector, Actor):
         send(self.output, question)
         return list(self.receive())
 
-    def act(self, turn: Turn) -> Move:
+    def act(self, turn: Turn) -> Move | None:
         send(self.output, turn)
-        move: Move = self.receive()
+        move: Move | None = self.receive()
         return move
 
 

@@ -18,9 +18,6 @@ from functools import partial
 from typing import Any, Self
 
 import cloudpickle
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import track
 
 from copic.cluster import RemoteProcess, connected
 from copic.config import Config
@@ -28,6 +25,7 @@ from copic.domain import Domain
 from copic.episode import Actor, Job, Turn
 from copic.errors import CoPiCError
 from copic.process import Displaced, WorkerProcess
+from copic.progress import tracked
 from copic.records import Episode
 from copic.sandbox.build import load_guest
 from copic.selector import Question, Selector
@@ -90,12 +88,10 @@ class Workers:
 
     def play(self, jobs: Sequence[Job], adviser: Adviser, title: str) -> list[Episode]:
         """One episode for each job, in order. An env that breaks loses that episode alone."""
-        console = Console(stderr=True)
-        hidden = not (self._progress and console.is_terminal)
         selector = adviser if isinstance(adviser, Selector) else None
         with selector.shared_by(len(self._workers)) if selector else nullcontext():
             futures = [self._threads.submit(self._play, job, adviser) for job in jobs]
-            shown = track(futures, escape(title), console=console, transient=True, disable=hidden)
+            shown = tracked(futures, title if self._progress else None)
             episodes = [future.result() for future in shown]
         errors = [episode for episode in episodes if episode.error]
         if len(errors) == len(episodes) > 1:

@@ -36,8 +36,8 @@ def reader(server, tiny_model, tmp_path, monkeypatch):
         small = {"selector": {"name": tiny_model}}
         return for_domain(domain, Config.layered(SHORT, small, chosen.chosen()))
 
-    def brief(policy, config, split, seed, limit, progress):
-        return evaluate(policy, config, split, seed, len(policy.pools), progress)
+    def brief(policy, split, categories, limit, *others):
+        return evaluate(policy, split, categories, len(policy.domain.categories), *others)
 
     server.respond = programs_for
     monkeypatch.setattr(settings, "for_domain", short)

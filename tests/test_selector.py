@@ -13,8 +13,8 @@ from plain_recipe import plain_logits
 from copic import CoPiCError
 from copic.config import SelectorConfig
 from copic.episode import sample
+from copic.models import ARCHITECTURES
 from copic.selector import Question
-from copic.selector.loading import ARCHITECTURES
 from copic.selector.model import NO_PLAN, LMSelector
 
 QUESTION = Question(

@@ -1,37 +1,28 @@
 """Training and playing one table with one seed. Whatever is finished is read, not done again."""
 
-import hashlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from copic import settings
 from copic.agent import CoPiCAgent
-from copic.baselines import least_tokens
 from copic.bench.grid import Table
+from copic.bench.outcomes import Outcome, Outcomes
 from copic.bench.variants import BOUND, VARIANTS, Variant
 from copic.config import Config
 from copic.domain import Domain, Json, Task
-from copic.evaluation import play_tasks
-from copic.files import read_record, write_atomically
+from copic.evaluation import caveats_of
+from copic.pgpo.agent import PGPOAgent
+from copic.pgpo.policy import ModelPolicy
 from copic.policy import Policy
-from copic.records import Episode, Record
 from copic.registry import load_domain
 from copic.run import Run
 from copic.tasks import evaluation_tasks, grouped
-from copic.validation import digest
 from copic.workers import Workers
 
 logger = logging.getLogger(__name__)
-
-
-class Outcome(Record):
-    """A policy on the tasks of one category."""
-
-    episodes: list[Episode]
-    llm_tokens: int
-    react_tokens: int  # the least that ReAct would spend on the episodes that were won
 
 
 @dataclass(frozen=True)
@@ -71,6 +62,15 @@ def sample(table: Table, seed: int, out: Path, overrides: Config, progress: bool
 
 
 @dataclass(frozen=True)
+class _Row:
+    label: str
+    policy: Policy | ModelPolicy
+    workers: Workers
+    categories: list[str]
+    round: int | None = None  # the last whose tokens it needed
+
+
+@dataclass(frozen=True)
 class _Player:
     table: Table
     domain: Domain
@@ -81,7 +81,8 @@ class _Player:
 
     def run_folder(self, name: str) -> Path:
         """Variants that train alike share a run."""
-        own = name if VARIANTS[name].training else "copic"
+        variant = VARIANTS[name]
+        own = name if variant.training else variant.method.lower()
         return self.out / "runs" / (self.table.run or self.table.name) / f"{own}-{self.chosen.seed}"
 
     def cells(self, name: str, tasks: dict[str, list[Task]]) -> Iterator[Cell]:
@@ -90,34 +91,53 @@ class _Player:
             yield from (Cell(name, variant.label, category, None) for category in tasks)
             return
         run = None if variant.training is None else self._trained(name, variant)
+        usages = run.ledger.usages() if run else {}
+        estimates = ("tokens are estimates",) * any(usage.estimated for usage in usages.values())
+        outcomes = Outcomes(self.table, self.chosen.seed, self.out / "outcomes")
+        rows = self._model_rows if variant.method == "PGPO" else self._program_rows
+        for row in rows(variant, run, list(tasks)):
+            its = {category: tasks[category] for category in row.categories}
+            for category, outcome in outcomes.of(row.policy, row.workers, its, row.label).items():
+                tokens = (name != BOUND) * sum(
+                    usage.tokens
+                    for call, usage in usages.items()
+                    if call.category == category and (row.round is None or call.round <= row.round)
+                )
+                caveats = caveats_of(row.policy) + estimates
+                yield Cell(name, row.label, category, outcome, tokens, caveats)
+
+    def _program_rows(
+        self, variant: Variant, run: Run | None, categories: list[str]
+    ) -> Iterator[_Row]:
         if run:
-            local = {"planner": self.chosen.planner.model_dump(exclude_unset=True)}
-            chosen = Config.layered(local, variant.playing)
-            policy = Policy.of_run(self.domain, settings.for_playing(self.domain, chosen, run), run)
+            policy = Policy.of_run(self.domain, self._playing(variant, run), run)
         else:
             chosen = Config.layered(self.chosen.chosen(), variant.playing)
             policy = Policy.of_programs(self.domain, settings.for_domain(self.domain, chosen))
-        caveats = tuple(filter(None, (self.domain.caveat, *policy.caveats)))
-        usages = run.ledger.usages() if run else {}
-        if any(usage.estimated for usage in usages.values()):
-            caveats += ("tokens are estimates",)
-        for category, its_tasks in tasks.items():
-            rows = (
-                [(variant.label, policy, None)]
-                if not (run and variant.pools)
-                else [
-                    (label, replace(policy, pools={category: pool}), round)
-                    for label, pool, round in variant.pools(run, category)
-                ]
-            )
-            for label, its_policy, round in rows:
-                tokens = sum(
-                    usage.tokens
-                    for call, usage in usages.items()
-                    if call.category == category and (round is None or call.round <= round)
-                )
-                outcome = self._outcome(its_policy, its_tasks, label)
-                yield Cell(name, label, category, outcome, tokens * (name != BOUND), caveats)
+        for category in categories:
+            if run and variant.pools:
+                for label, pool, round in variant.pools(run, category):
+                    its = replace(policy, pools={category: pool})
+                    yield _Row(label, its, self.workers, [category], round)
+            else:
+                yield _Row(variant.label, policy, self.workers, [category])
+
+    def _model_rows(
+        self, variant: Variant, run: Run | None, categories: list[str]
+    ) -> Iterator[_Row]:
+        for label, iteration in variant.iterations(run) if run else [("", None)]:
+            if run:
+                config = self._playing(variant, run)
+                policy = ModelPolicy.of_run(self.domain, config, run, iteration)
+            else:
+                policy = ModelPolicy.untrained(self.domain, self.chosen)
+            with Workers(self.domain, policy.config, self.progress) as workers:
+                yield _Row(variant.label + label, policy, workers, categories)
+
+    def _playing(self, variant: Variant, run: Run) -> Config:
+        keys: dict[str, Any] = {"planner": True, "workers": True, "pgpo": {"device"}}
+        local = self.chosen.model_dump(include=keys, exclude_unset=True)
+        return settings.for_playing(self.domain, Config.layered(local, variant.playing), run)
 
     def _can_ask(self, variant: Variant) -> bool:
         planner = self.chosen.planner.name or ""
@@ -129,48 +149,12 @@ class _Player:
     def _trained(self, name: str, variant: Variant) -> Run:
         folder = self.run_folder(name)
         chosen = Config.layered(self.chosen.chosen(), variant.training or {})
-        if Run.exists(folder) and Run(folder).progress.finished:
-            settings.for_resuming(self.domain, chosen, Run(folder))  # refuses other settings
-        else:
-            logger.info("%s: training %s.", self.table.name, folder.name)
-            CoPiCAgent(self.domain, config=chosen, progress=self.progress).learn(
-                folder, resume=True
-            )
+        if Run.exists(folder) and (run := Run(folder)).progress.finished:
+            settings.for_resuming(
+                self.domain, chosen, run, variant.method
+            )  # refuses other settings
+            return run
+        logger.info("%s: training %s.", self.table.name, folder.name)
+        agent = PGPOAgent if variant.method == "PGPO" else CoPiCAgent
+        agent(self.domain, config=chosen, progress=self.progress).learn(folder, resume=True)
         return Run(folder)
-
-    def _outcome(self, policy: Policy, tasks: Sequence[Task], label: str) -> Outcome:
-        """Saved under all that decides it, so rows that come to the same are played once."""
-        category = tasks[0].category
-        facts = (self._identity(policy, category), self.table.task_seed, [t.id for t in tasks])
-        key = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-        path = self.out / "outcomes" / self.domain.name / category / f"{key}.json"
-        if not path.exists():
-            logger.info("%s, %s: playing %s.", self.table.name, category, label)
-            played = play_tasks(policy, self.workers, tasks, self.table.task_seed, trace=True)
-            outcome = Outcome(
-                episodes=[
-                    e.model_copy(update={"decisions": (), "task": {}}) for e in played.episodes
-                ],
-                llm_tokens=played.llm_tokens,
-                react_tokens=sum(
-                    least_tokens(self.domain, e) for e in played.episodes if e.success
-                ),
-            )
-            write_atomically(path, outcome.model_dump_json())
-        return read_record(path, Outcome)
-
-    def _identity(self, policy: Policy, category: str) -> object:
-        config = policy.config
-        rules = (self.table.domain, config.max_steps, config.stall_limit, config.sandbox)
-        asking = (config.planner.name, config.planner.temperature, self.chosen.seed)
-        if config.baseline:
-            return rules, config.baseline, config.trials, asking
-        pool = policy.pool(category)
-        if len(pool) == 1:
-            return rules, digest(pool)
-        weights = (
-            policy.checkpoint and (policy.checkpoint / "adapter_model.safetensors").read_bytes()
-        )
-        selector = config.selector
-        model = (selector.name, selector.precision, selector.max_prompt_tokens, weights)
-        return rules, digest(pool), model, asking if selector.name == "judge" else None

@@ -1,16 +1,22 @@
 """The rows that a benchmark can have. Each is some settings, and a choice of programs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from copic.errors import CoPiCError
 from copic.records import Pool
-from copic.run import Run
+from copic.run import Method, Run
 from copic.validation import best_alone
 
 # From a run and a category: for each row, its label, its pool, and the last round that it needed.
 Pools = Callable[[Run, str], Iterator[tuple[str, Pool, int | None]]]
+# From a PGPO run: for each row, what its label adds, and its iteration.
+Iterations = Callable[[Run], Iterable[tuple[str, int]]]
+
+
+def _chosen(run: Run) -> list[tuple[str, int]]:
+    return [("", run.progress.best)]
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class Variant:
     playing: Mapping[str, Any] = field(default_factory=dict)
     pools: Pools | None = None  # by default, those that the run serves
     live: bool = False  # whether it asks the LLM what no recording of another variant has answered
+    method: Method = "CoPiC"
+    iterations: Iterations = _chosen
 
 
 def _best(run: Run, category: str, pool: Pool) -> Pool:
@@ -53,6 +61,15 @@ def _selector(name: str) -> dict[str, Any]:
     return {"selector": {"name": name}}
 
 
+def _each_iteration(run: Run) -> Iterator[tuple[str, int]]:
+    for iteration in range(1, run.progress.validated + 1):
+        yield f", iteration {iteration}", iteration
+
+
+def _pgpo(label: str, **settings: object) -> Variant:
+    return Variant(label, {"pgpo": settings}, method="PGPO")
+
+
 BOUND = "react-bound"
 VARIANTS = {
     "copic": Variant("CoPiC, as served"),
@@ -71,4 +88,13 @@ VARIANTS = {
     "react": Variant("ReAct", None, {"baseline": "react"}, live=True),
     "reflexion": Variant("Reflexion", None, {"baseline": "reflexion"}, live=True),
     BOUND: Variant("ReAct on CoPiC's wins (lower bound)"),
+    "base": Variant("the base model", None, method="PGPO"),
+    "sft": Variant("SFT with plans", method="PGPO", iterations=lambda run: [("", 0)]),
+    "sft-no-plan": _pgpo("SFT without plans", plan="none", iterations=0),
+    "pgpo": Variant("PGPO, as validation chose", method="PGPO"),
+    "iterations": Variant("PGPO", method="PGPO", iterations=_each_iteration),
+    "pgpo-no-plan": _pgpo("PGPO without plans", plan="none"),
+    "pgpo-prose": _pgpo("PGPO with plans in prose", plan="prose"),
+    "pgpo-no-following": _pgpo("PGPO without plan-following pairs", following=False),
+    "pgpo-no-sft": _pgpo("PGPO without the SFT term", sft_weight=0),
 }

@@ -1,4 +1,4 @@
-"""Finding the programs in an LLM's reply."""
+"""Finding the code in an LLM's reply."""
 
 import re
 import textwrap
@@ -15,13 +15,16 @@ def without_thinking(reply: str) -> str:
 
 def extract_programs(reply: str, cut_off: bool = False) -> list[str]:
     """Every complete program. One whose fence never closes is left out, even if it would run."""
+    return [source for source in code_blocks(reply, cut_off) if _DEFINES_PLAN.search(source)]
+
+
+def code_blocks(reply: str, cut_off: bool = False) -> list[str]:
     lines = re.split(r"\r\n?|\n", without_thinking(reply))
     if not any(map(_FENCE.fullmatch, lines)):
         blocks = [] if cut_off else [lines]  # bare code, as a chat page's copy button gives it
     else:
         blocks = _closed_blocks(lines)
-    sources = [textwrap.dedent("\n".join(block)).strip("\n") + "\n" for block in blocks]
-    return [source for source in sources if _DEFINES_PLAN.search(source)]
+    return [textwrap.dedent("\n".join(block)).strip("\n") + "\n" for block in blocks]
 
 
 def _closed_blocks(lines: list[str]) -> list[list[str]]:

@@ -13,9 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import get_peft_model_state_dict, set_peft_model_state_dict
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
@@ -23,9 +21,17 @@ from torch.utils.checkpoint import checkpoint
 from copic.config import SelectorConfig
 from copic.errors import CoPiCError
 from copic.files import write_atomically
+from copic.models import (
+    default_model,
+    find_device,
+    load_model,
+    load_tokenizer,
+    loading,
+    read_tensors,
+    write_tensors,
+)
 from copic.prompts import render
 from copic.selector import Question, Selector
-from copic.selector.loading import find_device, load_model, model_name
 from copic.selector.prefix import Prefix
 from copic.selector.tree import Tree
 
@@ -47,12 +53,12 @@ class Activations:
 class LMSelector(nn.Module, Selector):
     def __init__(self, config: SelectorConfig, seed: int = 0) -> None:
         super().__init__()
-        self.name = model_name(config)
-        self.device = find_device(config)
+        self.name = config.name or default_model(config.device)
+        self.device = find_device(config.device)
         self._max_prompt_tokens = config.max_prompt_tokens
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.actor, self.tokenizer = load_model(self.name, config)
+            self.actor, self.tokenizer = _with_lora(self.name, config), load_tokenizer(self.name)
             width = self.actor.config.hidden_size
             self.critic = nn.Sequential(
                 nn.LayerNorm(width), nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 1)
@@ -211,6 +217,19 @@ class LMSelector(nn.Module, Selector):
         return activations
 
 
+def _with_lora(name: str, config: SelectorConfig) -> Any:
+    model = load_model(name)
+    lora = LoraConfig(
+        r=config.lora_rank,
+        lora_alpha=config.lora_alpha,
+        target_modules=list(config.lora_modules),
+        layers_to_transform=[model.config.num_hidden_layers - 1],
+        task_type="CAUSAL_LM",
+    )
+    with loading(name):
+        return get_peft_model(model, lora).eval()
+
+
 def _log_probabilities(head: nn.Linear, hidden: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
     """Of each token at its node. Long plans go in slices: a row has the whole vocabulary."""
 
@@ -224,14 +243,3 @@ def _log_probabilities(head: nn.Linear, hidden: Tensor, nodes: Tensor, tokens: T
         slices = hidden.split(_HEAD_ROWS)
         totals = torch.cat([checkpoint(normaliser, rows, use_reentrant=False) for rows in slices])
     return (hidden[nodes] * head.weight[tokens]).sum(-1) - totals[nodes]
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
-    write_atomically(path, save({name: value.cpu() for name, value in tensors.items()}))
-
-
-def read_tensors(path: Path) -> dict[str, Tensor]:
-    try:
-        return load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise CoPiCError(f"{path} is missing or damaged: {error}") from None

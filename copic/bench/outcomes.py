@@ -1,0 +1,88 @@
+"""How a policy did on a category's tasks, saved under all that decides it.
+
+Rows that come to the same are thus played once, and a stopped benchmark plays nothing twice.
+"""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from copic.baselines import least_tokens
+from copic.bench.grid import Table
+from copic.domain import Task
+from copic.files import read_record, write_atomically
+from copic.pgpo.policy import ModelPolicy
+from copic.policy import JUDGE, Policy
+from copic.records import Episode, Record
+from copic.validation import digest
+from copic.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+
+class Outcome(Record):
+    episodes: list[Episode]
+    llm_tokens: int
+    react_tokens: int  # the least that ReAct would spend on the episodes that were won
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    table: Table
+    seed: int  # of training
+    folder: Path
+
+    def of(
+        self,
+        policy: Policy | ModelPolicy,
+        workers: Workers,
+        tasks: Mapping[str, Sequence[Task]],
+        label: str,
+    ) -> dict[str, Outcome]:
+        files = {category: self._file(policy, its) for category, its in tasks.items()}
+        if missing := {name: its for name, its in tasks.items() if not files[name].exists()}:
+            logger.info("%s, %s: playing %s.", self.table.name, ", ".join(missing), label)
+            for category, played in policy.play(
+                workers, missing, self.table.task_seed, True
+            ).items():
+                untraced = {"decisions": (), "task": {}, "opening": ""}
+                won = [episode for episode in played.episodes if episode.success]
+                outcome = Outcome(
+                    episodes=[episode.model_copy(update=untraced) for episode in played.episodes],
+                    llm_tokens=played.llm_tokens,
+                    react_tokens=sum(least_tokens(policy.domain, episode) for episode in won),
+                )
+                write_atomically(files[category], outcome.model_dump_json())
+        return {category: read_record(path, Outcome) for category, path in files.items()}
+
+    def _file(self, policy: Policy | ModelPolicy, tasks: Sequence[Task]) -> Path:
+        category = tasks[0].category
+        facts = (self._identity(policy, category), self.table.task_seed, [t.id for t in tasks])
+        key = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        return self.folder / policy.domain.name / category / f"{key}.json"
+
+    def _identity(self, policy: Policy | ModelPolicy, category: str) -> object:
+        config = policy.config
+        rules = (self.table.domain, config.max_steps, config.stall_limit, config.sandbox)
+        if isinstance(policy, ModelPolicy):
+            settings = config.pgpo.model_dump(exclude={"device", "recompute", "expert"})
+            return rules, settings, policy.weights and _checksum(policy.weights)
+        asking = (config.planner.name, config.planner.temperature, self.seed)
+        if config.baseline:
+            return rules, config.baseline, config.trials, asking
+        pool = policy.pool(category)
+        if len(pool) == 1:
+            return rules, digest(pool)
+        weights = (
+            policy.checkpoint and (policy.checkpoint / "adapter_model.safetensors").read_bytes()
+        )
+        selector = config.selector
+        model = (selector.name, selector.precision, selector.max_prompt_tokens, weights)
+        return rules, digest(pool), model, asking if selector.name == JUDGE else None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,64 @@
+"""The planner distils one plan a category from a few of the expert's trajectories."""
+
+import math
+from collections.abc import Sequence
+
+from copic.domain import Domain
+from copic.errors import CoPiCError
+from copic.pgpo.adherence import performs
+from copic.pgpo.plans import Plan, PlanError, entities_of, steps_in
+from copic.planner import Call, NoReply, Planner
+from copic.planner.replies import code_blocks
+from copic.prompts import render
+from copic.records import Episode
+from copic.run import Run
+
+_SHOWN = 4
+
+
+def distil(domain: Domain, run: Run, planner: Planner, experts: Sequence[Episode]) -> Plan:
+    """`experts` are of one category. A plan that will not do goes back, with the reason."""
+    config, category = run.manifest.config, experts[0].category
+    prose = config.pgpo.plan == "prose"
+    longest_first = sorted(experts, key=lambda episode: len(episode.trail))[::-1]
+    shown = longest_first[:: math.ceil(len(experts) / _SHOWN)]
+    entities = [entities_of(episode.task) for episode in shown]
+    values = {"domain": domain, "category": category, "experts": shown, "entities": entities}
+    text = problem = ""
+    for attempt in range(config.evolution.repairs + 1):
+        call = Call(category, 0, config.pgpo.plan + (f"-repair-{attempt}" if attempt else ""))
+        prompt = render("distil", prose=prose, rejected=text, problem=problem, **values)
+        try:
+            reply = run.ledger.ask(planner, config.planner, call, prompt)
+        except NoReply as error:
+            raise CoPiCError(
+                f"There is no plan for {category}: {error}. "
+                "Resume with another --planner (openai:MODEL or manual) or token budget."
+            ) from None
+        text = "".join(code_blocks(reply.text, reply.usage.cut_off)[-1:])
+        try:
+            return _checked(Plan.parse(text, prose), experts)
+        except PlanError as error:
+            problem = str(error)
+    raise CoPiCError(
+        f"The planner wrote no usable plan for {category}: {problem}. "
+        "Train into a new folder with a stronger planner."
+    )
+
+
+def _checked(plan: Plan, experts: Sequence[Episode]) -> Plan:
+    known = {name for episode in experts for name in entities_of(episode.task)}
+    if unknown := [name for name in plan.entities if name not in known]:
+        raise PlanError(f"the tasks have no entity {', '.join(unknown)}")
+    if not isinstance(plan.body, str):
+        steps = list(steps_in(plan.body))
+        actions = [taken.action for episode in experts for taken in episode.trail]
+        if not any(performs(action, step, {}) for action in actions for step in steps):
+            raise PlanError("no action of the expert starts with the name of a step")
+    return plan
+
+
+def with_plan(expert: Episode, plan: Plan) -> Episode:
+    """The plan, bound to the task, opens the first turn."""
+    first = expert.decisions[0].model_copy(update={"thought": str(plan.bind(expert.task))})
+    return expert.model_copy(update={"decisions": (first, *expert.decisions[1:])})

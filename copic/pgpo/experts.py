@@ -1,0 +1,142 @@
+"""Expert trajectories: played by a CoPiC agent with no LLM call, or read from the user's file."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, NonNegativeInt
+
+from copic.agent import CoPiCAgent
+from copic.config import Config
+from copic.domain import Domain, Task
+from copic.episode import Actor, Job, Move, Turn
+from copic.errors import CoPiCError, explain
+from copic.files import read_text
+from copic.records import Episode, derive_seed
+from copic.run import TSL, Run
+from copic.tasks import grouped, in_turn, training_tasks
+from copic.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+_TRAJECTORIES = 600  # from a CoPiC agent, unless the config says how many
+
+
+def expert_episodes(domain: Domain, config: Config, progress: bool) -> list[Episode]:
+    """Won episodes on training tasks. None is on a validation task."""
+    source = config.pgpo.expert
+    if source and not source.is_dir():
+        experts = _from_file(domain, config, source, progress)
+    else:
+        experts = _from_agent(domain, config, source, progress)
+    if not experts:
+        raise CoPiCError("The expert won no training task, so there is nothing to learn from.")
+    return experts
+
+
+def _from_agent(
+    domain: Domain, config: Config, source: Path | None, progress: bool
+) -> list[Episode]:
+    if source and Run.exists(source):
+        policy = CoPiCAgent.load(source, domain).policy
+    else:
+        policy = CoPiCAgent(domain, programs=source, config=config).policy
+    if TSL in policy.history:
+        raise CoPiCError(f"{source} learned on the held-out tasks, so it cannot be the expert.")
+    waiting = in_turn(tasks.training for tasks in training_tasks(domain, config).values())
+    for category in grouped(waiting):
+        policy.pool(category)  # finds a missing one before anything is played
+    local = config.model_dump(include={"max_steps", "workers", "ray"})
+    wanted, experts = config.pgpo.trajectories or _TRAJECTORIES, list[Episode]()
+    with Workers(domain, Config.layered(policy.config.chosen(), local), progress) as workers:
+        while waiting and (missing := wanted - len(experts)):
+            tasks, waiting = waiting[:missing], waiting[missing:]
+            by_category = policy.play(workers, grouped(tasks), config.seed, trace=True)
+            played = {e.id: e for its in by_category.values() for e in its.episodes}
+            experts += [played[task.id] for task in tasks if _will_do(domain, played[task.id])]
+    return experts
+
+
+def _will_do(domain: Domain, episode: Episode) -> bool:
+    if episode.category in domain.open_ended:
+        return bool(episode.trail) and not episode.given_up
+    return episode.success
+
+
+class _Message(BaseModel):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class _Line(BaseModel):
+    id: str
+    seed: NonNegativeInt | None = None
+    messages: list[_Message]
+
+    def said_by(self, role: str) -> list[str]:
+        return [message.content.strip() for message in self.messages if message.role == role]
+
+
+class _Silent(Actor):
+    def act(self, turn: Turn) -> None:
+        return None
+
+
+def _from_file(domain: Domain, config: Config, path: Path, progress: bool) -> list[Episode]:
+    """Each line's actions are played again, so the model learns from what the env really shows."""
+    lines, jobs = _jobs_in(path, domain, config)
+    with Workers(domain, config, progress) as workers:
+        episodes = workers.play(jobs, _Silent(), f"Checking {path.name}")
+    differing = []
+    for (number, line), job, episode in zip(lines.items(), jobs, episodes, strict=True):
+        if not _will_do(domain, episode):
+            raise CoPiCError(f"{path}, line {number}: {_failure(job.script, episode)}")
+        shown = [text.strip() for text in (episode.opening, *(s.text for s in episode.trail))]
+        if any(a != b for a, b in zip(line.said_by("user"), shown, strict=False)):
+            differing.append(number)
+    if differing:
+        logger.warning(
+            "%s: on %d lines, first on line %d, the env shows other text than the user messages. "
+            "The model learns from the env's.",
+            *(path, len(differing), differing[0]),
+        )
+    return episodes
+
+
+def _jobs_in(path: Path, domain: Domain, config: Config) -> tuple[dict[int, _Line], list[Job]]:
+    known: dict[str, Task] = {task.id: task for task in domain.tasks("train")}
+    usable = {t.id for tasks in training_tasks(domain, config).values() for t in tasks.training}
+    lines, jobs, left_out = {}, list[Job](), 0
+    for number, text in enumerate(read_text(path).split("\n"), 1):
+        if not text.strip() or len(jobs) == config.pgpo.trajectories:
+            continue
+        try:
+            line = _Line.model_validate_json(text)
+            actions = line.said_by("assistant")
+            if line.id not in known:
+                raise ValueError(f"{domain.name} has no training task with the id '{line.id}'")
+            if not actions or any(len(action.splitlines()) != 1 for action in actions):
+                raise ValueError("it needs assistant messages, each with one action on one line")
+        except ValueError as error:
+            raise CoPiCError(f"{path}, line {number}: {explain(error)}.") from None
+        if line.id not in usable:
+            left_out += 1
+            continue
+        seed = derive_seed(config.seed, line.id) if line.seed is None else line.seed
+        lines[number] = line
+        jobs.append(Job(known[line.id], None, seed, trace=True, script=tuple(map(Move, actions))))
+    if left_out:
+        logger.info(
+            "%s: %d lines, on validation tasks or other categories, are left out.", path, left_out
+        )
+    return lines, jobs
+
+
+def _failure(script: Sequence[Move], episode: Episode) -> str:
+    played = f"played again, its {len(script)} actions do not win."
+    if rejected := next((step for step in episode.trail if step.rejected), None):
+        return f"{played} `{rejected.action}` was rejected: {rejected.rejected}"
+    if len(episode.trail) < len(script):
+        return f"{played} The episode ended after {len(episode.trail)}: {episode.ending}."
+    return f"{played} Check the line's seed, and that it holds the last action."

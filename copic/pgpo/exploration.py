@@ -1,0 +1,112 @@
+"""The rollouts of an iteration, and the pairs that come of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from statistics import fmean
+
+from copic.domain import Json, Task
+from copic.episode import Job
+from copic.files import read_record, read_text, write_atomically
+from copic.pgpo.adherence import own_adherence
+from copic.pgpo.pairs import PREFIX, Pair, Pairing, Prefix, Side, moves
+from copic.pgpo.player import Player
+from copic.records import Episode, derive_seed
+from copic.run import Run, read_episodes, write_episodes
+from copic.workers import Workers
+
+EXPLORED, CONTINUED, PREFIXES = "explored.jsonl", "continued.jsonl", "prefixes.jsonl"
+_SIDES: tuple[Side, Side] = ("expert", "agent")
+
+
+@dataclass(frozen=True)
+class Found:
+    driven: list[Pair]
+    following: list[Pair]
+    metrics: Json
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """Each set of rollouts is saved, and is read rather than played when the run is resumed."""
+
+    run: Run
+    iteration: int
+    workers: Workers
+    tasks: Mapping[str, Task]
+    player_of: Callable[[int], Player]
+
+    def pairs(self, experts: Sequence[Episode]) -> Found:
+        pairing = Pairing(self.run.manifest.open_ended)
+        player = cache(partial(self.player_of, self.iteration - 1))
+        explored = self._rollouts(EXPLORED, player, [self._job(e, 0) for e in experts])
+        driven, following, prefixes = pairing.plan_driven(experts, explored), [], []
+        if self.run.manifest.config.pgpo.following:
+            continued = self._rollouts(CONTINUED, player, [self._job(e, 1) for e in experts])
+            player.cache_clear()  # the scorer needs its memory
+            both = [b for b in zip(experts, continued, strict=True) if pairing.worth_scoring(*b)]
+            prefixes = self._prefixes(pairing, [episode for sides in both for episode in sides])
+            following = list(pairing.plan_following(both, prefixes))
+        metrics = {
+            "tasks": len(experts),
+            "won": sum(episode.success for episode in explored),
+            "plan_driven": len(driven),
+            "plan_following": len(following),
+            "prefixes": len(prefixes),
+            "correlations": correlations(prefixes),
+        }
+        return Found(driven, following, metrics)
+
+    def _job(self, episode: Episode, kept: int, draw: int | None = None) -> Job:
+        """The same game, from its first `kept` moves on: greedy, or sampled if there is a draw."""
+        task, script = self.tasks[episode.id], moves(episode, kept)
+        temperature = 0.0 if draw is None else 1.0
+        return Job(task, None, episode.seed, temperature, True, script=script, draw=draw or 0)
+
+    def _rollouts(self, name: str, player: Callable[[], Player], jobs: list[Job]) -> list[Episode]:
+        path = self.run.iteration_folder(self.iteration) / name
+        if not path.exists():
+            title = f"Iteration {self.iteration}, {path.stem}"
+            write_episodes(path, player().play(self.workers, jobs, title))
+        return read_episodes(path)
+
+    def _prefixes(self, pairing: Pairing, episodes: Sequence[Episode]) -> list[Prefix]:
+        """The scorer is the SFT model, in every iteration."""
+        path, config = (
+            self.run.iteration_folder(self.iteration) / PREFIXES,
+            self.run.manifest.config,
+        )
+        if not path.exists():
+            count, lines = config.pgpo.scorer_rollouts, []
+            draws = [derive_seed(config.seed, self.iteration, n) for n in range(count)]
+            jobs = [self._job(episode, PREFIX, draw) for episode in episodes for draw in draws]
+            title = f"Iteration {self.iteration}, scoring"
+            played = self.player_of(0).play(self.workers, jobs, title) if jobs else []
+            for n, episode in enumerate(episodes):
+                rollouts = played[n * count : (n + 1) * count]
+                adherence = {
+                    "prefix": own_adherence(episode, PREFIX),
+                    "trajectory": own_adherence(episode),
+                    "rollouts": fmean(map(own_adherence, rollouts)),
+                }
+                prefix = Prefix(
+                    id=episode.id,
+                    side=_SIDES[n % 2],
+                    reward=pairing.reward(rollouts),
+                    adherence=adherence if config.pgpo.plan == "pcode" else {},
+                )
+                lines.append(prefix.model_dump_json() + "\n")
+            write_atomically(path, "".join(lines))
+        return [read_record(path, Prefix, line) for line in read_text(path).split("\n") if line]
+
+
+def correlations(prefixes: Sequence[Prefix]) -> dict[str, float]:
+    """Spearman's, of the plan-following reward with each measure of adherence that varies."""
+    from scipy.stats import spearmanr
+
+    rewards, found = [prefix.reward for prefix in prefixes], {}
+    for measure in prefixes[0].adherence if prefixes else ():
+        values = [prefix.adherence[measure] for prefix in prefixes]
+        if len(set(values)) > 1 and len(set(rewards)) > 1:
+            found[measure] = float(spearmanr(rewards, values).statistic)
+    return found

@@ -1,0 +1,85 @@
+"""The one training loop of SFT and of every iteration. It takes up a stopped one where it was."""
+
+import random
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from copic.files import write_atomically
+from copic.models import optimizer_tensors, read_tensors, restore_optimizer, write_tensors
+from copic.pgpo.loss import Lesson
+from copic.pgpo.weights import restore, trained_weights
+from copic.progress import tracked
+
+LOSSES = "losses.json"
+_WARM_UP = 0.05  # the share of the steps over which the rate rises, before it falls to zero
+_CHECKPOINT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch: int
+    rate: float
+    seed: int
+    precision: str
+
+    def batches(self, lessons: Sequence[Lesson]) -> list[list[Lesson]]:
+        rng = random.Random(self.seed)
+        orders = [rng.sample(lessons, len(lessons)) for _ in range(self.epochs)]
+        return [o[n : n + self.batch] for o in orders for n in range(0, len(o), self.batch)]
+
+    def rate_at(self, step: int, steps: int) -> float:
+        return self.rate * min((step + 1) / (_WARM_UP * steps + 1), 1 - step / steps)
+
+
+def fit(
+    model: Any, lessons: Sequence[Lesson], schedule: Schedule, out: Path, title: str | None
+) -> None:
+    """Writes the weights to `out`, and each step's loss beside it. A `title` asks for a bar."""
+    weights, batches = trained_weights(model.train()), schedule.batches(lessons)
+    optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.0, fused=True)
+    checkpoint, losses = out.with_name("checkpoint.safetensors"), list[float]()
+    if checkpoint.exists():
+        saved = read_tensors(checkpoint)
+        restore(model, _part(saved, "weights/"), checkpoint)
+        restore_optimizer(optimizer, _part(saved, "optimizer/"))
+        losses = saved["losses"].tolist()
+
+    due = time.monotonic() + _CHECKPOINT_SECONDS
+    for step in tracked(range(len(losses), len(batches)), title):
+        optimizer.param_groups[0]["lr"] = schedule.rate_at(step, len(batches))
+        optimizer.zero_grad()
+        total = torch.zeros((), device=model.device)
+        for lesson in batches[step]:  # one at a time: no padding, and little memory
+            with computing_in(schedule.precision, model):
+                loss = lesson.loss(model) / len(batches[step])
+            loss.backward()
+            total += loss.detach()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        optimizer.step()
+        losses.append(float(total))
+        if (now := time.monotonic()) >= due:
+            state = {f"optimizer/{n}": t for n, t in optimizer_tensors(optimizer).items()}
+            state |= {f"weights/{name}": weight for name, weight in weights.items()}
+            write_tensors(checkpoint, state | {"losses": torch.tensor(losses)})
+            # A large model is saved less often, so that saving takes a twentieth of the time.
+            due = now + max(_CHECKPOINT_SECONDS, 20 * (time.monotonic() - now))
+
+    write_atomically(out.with_name(LOSSES), f"{losses}\n")
+    write_tensors(out, weights)
+    checkpoint.unlink(missing_ok=True)
+
+
+def computing_in(precision: str, model: Any) -> AbstractContextManager[None]:
+    return torch.autocast(model.device.type, torch.bfloat16, enabled=precision == "bfloat16")
+
+
+def _part(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}

@@ -1,0 +1,185 @@
+"""Generating replies for many episodes at once.
+
+Each pass takes the new tokens of every waiting episode in one row, with no padding: an
+observation that has just come, or the one token just written. Each episode keeps its own keys and
+values, so no token is read twice, and episodes that start alike read that start once.
+"""
+
+import queue
+import random
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import accumulate, takewhile
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+_PASS_TOKENS = 256  # no more prompts join a pass that has this many, so later ones can share
+_GROWTH = 512  # tokens by which an episode's keys and values grow
+
+
+@dataclass
+class Request:
+    prompt: list[int]
+    is_complete: Callable[[list[int]], bool]  # given the tokens written so far
+    temperature: float = 0.0
+    seed: int = 0
+    reply: Future[list[int]] = field(default_factory=Future)
+
+
+@dataclass(eq=False)
+class _Row:
+    """One episode's tokens. The first `read` of them have their keys and values in `memory`."""
+
+    request: Request
+    tokens: list[int]
+    read: int
+    memory: Tensor  # layer, keys or values, head, token, feature
+    rng: random.Random
+
+
+class Generator:
+    def __init__(self, model: Any, remembered: int) -> None:
+        """It keeps the keys and values of `remembered` episodes between their turns."""
+        model.set_attn_implementation("copic_rows")
+        self._model, self._remembered = model.eval(), remembered
+        self._waiting: queue.SimpleQueue[Request] = queue.SimpleQueue()
+        self._active: list[_Row] = []
+        self._resting: list[_Row] = []
+        self._thread = ThreadPoolExecutor(1, "copic-generator")
+
+    def generate(self, request: Request) -> list[int]:
+        """Calls from several threads are answered together."""
+        self._waiting.put(request)
+        self._thread.submit(self._serve)
+        return request.reply.result()
+
+    @torch.inference_mode()
+    def _serve(self) -> None:
+        while self._active or not self._waiting.empty():
+            requests = [row.request for row in self._active]
+            try:
+                while not self._waiting.empty() and sum(self._unread()) < _PASS_TOKENS:
+                    requests.append(self._waiting.get())
+                    self._active.append(self._admit(requests[-1]))
+                self._step()
+            except Exception as error:  # such as a full GPU: it is raised in each caller
+                self._active = []
+                for request in requests:
+                    if not request.reply.done():
+                        request.reply.set_exception(error)
+
+    def _unread(self) -> list[int]:
+        return [len(row.tokens) - row.read for row in self._active]
+
+    def _admit(self, request: Request) -> _Row:
+        """Start from the longest beginning of the prompt that has been read already."""
+
+        def shared(row: _Row) -> int:
+            pairs = zip(row.tokens[: row.read], request.prompt[:-1], strict=False)
+            return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+        source = max([*self._resting, *self._active], key=shared, default=None)
+        read = shared(source) if source else 0
+        if source is None:
+            memory = self._new_memory(len(request.prompt))
+        elif source in self._resting and read >= len(source.request.prompt):
+            self._resting.remove(source)  # its episode goes on
+            memory = source.memory
+        else:
+            memory = self._new_memory(len(request.prompt), source.memory[..., :read, :])
+        return _Row(request, list(request.prompt), read, memory, random.Random(request.seed))
+
+    def _new_memory(self, length: int, start: Tensor | None = None) -> Tensor:
+        config, attention = self._model.config, self._model.model.layers[0].self_attn
+        shape = (config.num_hidden_layers, 2, config.num_key_value_heads)
+        memory: Tensor = self._model.lm_head.weight.new_empty(
+            *shape, length + _GROWTH, attention.head_dim
+        )
+        if start is not None:
+            memory[..., : start.shape[-2], :] = start
+        return memory
+
+    def _step(self) -> None:
+        rows, device = self._active, self._model.device
+        for row in rows:
+            if len(row.tokens) > row.memory.shape[-2]:
+                row.memory = self._new_memory(len(row.tokens), row.memory[..., : row.read, :])
+        tokens = [token for row in rows for token in row.tokens[row.read :]]
+        positions = [place for row in rows for place in range(row.read, len(row.tokens))]
+        logits = self._model(
+            torch.tensor([tokens], device=device),
+            position_ids=torch.tensor([positions], device=device),
+            logits_to_keep=torch.tensor(list(accumulate(self._unread())), device=device) - 1,
+            use_cache=False,
+            rows=[_View.of(row) for row in rows],
+        ).logits[0]
+        self._active = []
+        for row, its_logits in zip(rows, logits.float(), strict=True):
+            row.read = len(row.tokens)
+            row.tokens.append(_draw(its_logits, row.request.temperature, row.rng))
+            written = row.tokens[len(row.request.prompt) :]
+            if row.request.is_complete(written):
+                self._resting = [*self._resting, row][-self._remembered :]
+                row.request.reply.set_result(written)
+            else:
+                self._active.append(row)
+
+
+@dataclass(frozen=True)
+class _View:
+    """A row's memory as one pass needs it, by layer."""
+
+    count: int
+    fresh: tuple[Tensor, ...]  # where the new tokens' keys and values go
+    keys: tuple[Tensor, ...]
+    values: tuple[Tensor, ...]
+    mask: Tensor | None
+
+    @classmethod
+    def of(cls, row: _Row) -> "_View":
+        length, count = len(row.tokens), len(row.tokens) - row.read
+        used = row.memory[..., :length, :]
+        mask = used.new_full((count, length), -torch.inf).triu(row.read + 1) if count > 1 else None
+        fresh = used[..., row.read :, :]
+        return cls(count, fresh.unbind(), used[:, :1].unbind(), used[:, 1:].unbind(), mask)
+
+
+def _attend(
+    module: Any,
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    *_: object,
+    rows: list[_View],
+    scaling: float,
+    **__: object,
+) -> tuple[Tensor, None]:
+    """Attention in which each row's tokens see that row's past alone."""
+    layer, counts = module.layer_idx, [row.count for row in rows]
+    fresh = torch.cat([keys, values]).split(counts, dim=2)
+    outputs = []
+    for row, asking, new in zip(rows, queries.split(counts, dim=2), fresh, strict=True):
+        row.fresh[layer].copy_(new)
+        # For a lone token, the heads that share their keys ask together, so those are read once.
+        grouped = asking if row.count > 1 else asking.reshape(1, keys.shape[1], -1, keys.shape[3])
+        output = scaled_dot_product_attention(
+            grouped, row.keys[layer], row.values[layer], row.mask, scale=scaling, enable_gqa=True
+        )
+        outputs.append(output.reshape(asking.shape))
+    return torch.cat(outputs, dim=2).transpose(1, 2), None
+
+
+def _draw(logits: Tensor, temperature: float, rng: random.Random) -> int:
+    """From the episode's own random numbers, so that the other episodes do not matter."""
+    if temperature == 0:
+        return int(logits.argmax())
+    sums = (logits / temperature).softmax(-1).cumsum(-1)
+    return int(torch.searchsorted(sums, sums[-1] * rng.random()))
+
+
+AttentionInterface.register("copic_rows", _attend)

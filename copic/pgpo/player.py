@@ -1,0 +1,66 @@
+"""A language model that writes its plan and then every action."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from copic.config import Config
+from copic.episode import Actor, Job, Move, Turn, turns_of
+from copic.errors import CoPiCError
+from copic.pgpo.adherence import measured
+from copic.pgpo.chat import Chat, Example, read_reply
+from copic.pgpo.generation import Generator, Request
+from copic.records import Episode
+from copic.settings import ROLLOUTS
+from copic.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+
+class Player(Actor):
+    def __init__(self, model: Any, chat: Chat, config: Config) -> None:
+        self._chat, self._config = chat, config.pgpo
+        self._room = min(config.pgpo.max_tokens, model.config.max_position_embeddings)
+        self._generator = Generator(model, remembered=config.workers or ROLLOUTS)
+
+    def play(self, workers: Workers, jobs: Sequence[Job], title: str) -> list[Episode]:
+        pcode = self._config.plan == "pcode"
+        return [measured(episode, pcode) for episode in workers.play(jobs, self, title)]
+
+    def act(self, turn: Turn) -> Move | None:
+        chat, prompt = self._chat, self._chat.prompt(turn)
+        planned = self._config.plan != "none" and not turn.past
+        limit = self._limit(first=not turn.past)
+        if len(prompt) + limit > self._room:
+            return None
+
+        def is_complete(tokens: list[int]) -> bool:
+            ended = tokens[-1] == chat.end or len(tokens) == limit
+            return ended or read_reply(chat.decode(tokens), planned)[1]
+
+        request = Request(prompt, is_complete, turn.temperature, turn.seed)
+        return read_reply(chat.decode(self._generator.generate(request)), planned)[0]
+
+    def within_reach(self, experts: Sequence[Episode]) -> list[Episode]:
+        """Those that the model could write. None is cut short, and none is left out unsaid."""
+        obstacles = [self._obstacle(self._chat.example(turns_of(e)[-1])) for e in experts]
+        for obstacle, count in Counter(filter(None, obstacles)).items():
+            message = f"{count} of {len(experts)} expert trajectories {obstacle}."
+            if count > len(experts) / 10:
+                raise CoPiCError(f"{message} Change that limit or max_steps, for a new run.")
+            logger.warning("%s They are left out.", message)
+        return [expert for expert, obstacle in zip(experts, obstacles, strict=True) if not obstacle]
+
+    def _obstacle(self, example: Example) -> str | None:
+        for number, reply in enumerate(example.replies):
+            limit = self._limit(first=not number)
+            if len(reply) > limit:
+                return "have a reply past pgpo.max_action_tokens or pgpo.max_plan_tokens"
+            if reply.start + limit > self._room:
+                return f"need more than the {self._room} tokens of pgpo.max_tokens or the model"
+        return None
+
+    def _limit(self, first: bool) -> int:
+        config = self._config
+        return config.max_action_tokens + config.max_plan_tokens * (first and config.plan != "none")

@@ -1,0 +1,184 @@
+"""The steps of PGPO. Each skips what the run has already done."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from copic import settings
+from copic.config import Config
+from copic.domain import Domain, Json
+from copic.episode import Job, turns_of
+from copic.errors import CoPiCError, for_each
+from copic.files import read_text, write_atomically
+from copic.models import default_model
+from copic.pgpo.chat import Example
+from copic.pgpo.distilling import distil, with_plan
+from copic.pgpo.experts import expert_episodes
+from copic.pgpo.exploration import Exploration, Found
+from copic.pgpo.fitting import LOSSES, Schedule, computing_in, fit
+from copic.pgpo.layout import EXPERTS, MODEL, VALIDATED, plan_file, weights_file
+from copic.pgpo.loss import Comparison, Lesson, lessons_from, log_likelihood
+from copic.pgpo.pairs import Pair
+from copic.pgpo.plans import Plan
+from copic.pgpo.player import Player
+from copic.pgpo.weights import Backbone
+from copic.planner import Planner
+from copic.planner.choice import choose_planner
+from copic.progress import tracked
+from copic.records import Episode, derive_seed
+from copic.results import Score
+from copic.run import Run, read_episodes, write_episodes
+from copic.tasks import VALIDATION, evaluation_tasks, grouped
+from copic.validation import mean_merit
+from copic.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def start_training(
+    domain: Domain, chosen: Config, out: Path, resume: bool, progress: bool
+) -> Iterator["Training"]:
+    """All input is checked, and the expert has played, before the run folder is touched."""
+    config = settings.for_training(domain, chosen, out, resume, "PGPO")
+    if config.tsl or config.baseline or config.programs:
+        raise CoPiCError("PGPO takes no tsl, baseline or programs. Give programs as the expert.")
+    planner = None if config.pgpo.plan == "none" else choose_planner(domain, config)
+    name = config.pgpo.model or default_model(config.pgpo.device)
+    config = Config.layered(config.chosen(), {"pgpo": {"model": name}})
+    backbone = Backbone(name, domain, settings.for_rollouts(config))
+    player = backbone.player()
+    logger.info("Model: %s.", name)
+    experts = []
+    if not (out / EXPERTS).exists():
+        experts = player.within_reach(expert_episodes(domain, config, progress))
+    del player  # its memory
+    with (
+        Workers(domain, backbone.config, progress) as workers,
+        Run.open_for_training(out, settings.manifest_of(domain, config, "PGPO"), resume) as run,
+    ):
+        if experts:
+            write_episodes(out / EXPERTS, experts)
+        yield Training(run, backbone, workers, planner, progress)
+
+
+class Training:
+    def __init__(
+        self, run: Run, backbone: Backbone, workers: Workers, planner: Planner | None, bars: bool
+    ) -> None:
+        self.run, self._backbone, self._workers = run, backbone, workers
+        self._planner, self._bars = planner, bars
+        self._domain, self._config = backbone.domain, run.manifest.config
+        self._experts = read_episodes(run.folder / EXPERTS)
+        self._entries: list[Json] = []  # committed when their iteration is validated
+        self.iterations = range(run.progress.validated + 1, self._config.pgpo.iterations + 1)
+
+    def distil(self) -> None:
+        """Put each category's plan, bound to the task, at the start of every expert trajectory."""
+        plans: dict[str, Plan] = {}
+
+        def plan(category: str) -> None:
+            path = plan_file(self.run, category)
+            if not path.exists():
+                assert self._planner
+                written = distil(self._domain, self.run, self._planner, by_category[category])
+                write_atomically(path, f"{written}\n")
+            plans[category] = Plan.parse(read_text(path), self._config.pgpo.plan == "prose")
+
+        if self._planner:
+            by_category = grouped(self._experts)
+            for_each(by_category, plan)
+            planned = [with_plan(expert, plans[expert.category]) for expert in self._experts]
+            self._experts = self._backbone.player().within_reach(planned)
+
+    def imitate(self) -> None:
+        """SFT, which is iteration 0."""
+        config = self._config.pgpo
+        if not weights_file(self.run, 0).exists():
+            lessons = [Lesson(self._example(expert)) for expert in self._experts]
+            schedule = self._schedule(0, config.sft_epochs, config.sft_batch, config.sft_rate)
+            model = self._backbone.trainable(None)
+            fit(model, lessons, schedule, weights_file(self.run, 0), self._title("SFT"))
+        self._entries.append({"kind": "experts", "round": 0, "trajectories": len(self._experts)})
+
+    def explore(self, iteration: int) -> Found:
+        """Each iteration takes the next of the expert's tasks."""
+        count = min(self._config.pgpo.exploration_tasks, len(self._experts))
+        places = range((iteration - 1) * count, iteration * count)
+        tasks = {task.id: task for task in self._domain.tasks("train")}
+        exploration = Exploration(self.run, iteration, self._workers, tasks, self._player)
+        found = exploration.pairs([self._experts[n % len(self._experts)] for n in places])
+        self._entries.append({"kind": "pairs", "round": iteration} | found.metrics)
+        logger.info(
+            "Iteration %d: %d plan-driven and %d plan-following pairs from %d tasks.",
+            *(iteration, len(found.driven), len(found.following), count),
+        )
+        return found
+
+    def prefer(self, iteration: int, found: Found) -> None:
+        """The combined loss, with the previous iterate as the reference."""
+        out = weights_file(self.run, iteration)
+        if out.exists():
+            return
+        config = self._config.pgpo
+        model = self._backbone.trainable(weights_file(self.run, iteration - 1))
+
+        @torch.no_grad()
+        def compare(pair: Pair) -> Comparison:
+            winner, loser = self._example(pair.winner), self._example(pair.loser)
+            with computing_in(config.precision, model):
+                gap = log_likelihood(model, winner) - log_likelihood(model, loser)
+            return Comparison(winner, loser, float(gap))
+
+        driven, following = (
+            [compare(pair) for pair in tracked(pairs, self._title("The reference"))]
+            for pairs in (found.driven, found.following)
+        )
+        beta, rate = (values[:iteration][-1] for values in (config.betas, config.rates))
+        lessons = lessons_from(driven, following, beta, config.sft_weight)
+        schedule = self._schedule(iteration, config.epochs, config.batch, rate)
+        fit(model, lessons, schedule, out, self._title(f"Iteration {iteration}"))
+
+    def validate(self, iteration: int) -> None:
+        """The agent is the iterate that does best on the validation tasks; on a tie, the first."""
+        config, run = self._config, self.run
+        tasks = evaluation_tasks(self._domain, config, VALIDATION, 0, config.pgpo.validation_tasks)
+        jobs = [Job(task, None, derive_seed(0, task.id), trace=True) for task in tasks]
+        episodes = self._player(iteration).play(self._workers, jobs, "Validation")
+        write_episodes(run.iteration_folder(iteration) / VALIDATED, episodes)
+        best = read_episodes(run.iteration_folder(run.progress.best) / VALIDATED)
+        if mean_merit(episodes) > mean_merit(best):
+            run.progress.best = iteration
+        run.progress.validated = iteration
+        max_steps = config.max_steps or self._domain.max_steps
+        score = Score.of(episodes, max_steps)
+        losses = json.loads(read_text(run.iteration_folder(iteration) / LOSSES))
+        entries, self._entries = self._entries, []
+        entry = {"kind": "iteration", "round": iteration, "losses": losses}
+        run.commit(*entries, entry | score.model_dump())
+        stage = f"Iteration {iteration}" if iteration else "SFT"
+        logger.info("%s, on validation tasks: %s", stage, score)
+
+    def finish(self) -> None:
+        run = self.run
+        if not run.progress.finished:
+            self._backbone.export(weights_file(run, run.progress.best), run.folder / MODEL)
+            run.progress.finished = True
+            run.commit()
+
+    def _example(self, episode: Episode) -> Example:
+        return self._backbone.chat.example(turns_of(episode)[-1])
+
+    def _player(self, iteration: int) -> Player:
+        return self._backbone.player(weights_file(self.run, iteration))
+
+    def _schedule(self, iteration: int, epochs: int, batch: int, rate: float) -> Schedule:
+        seed = derive_seed(self._config.seed, "order", iteration)
+        return Schedule(epochs, batch, rate, seed, self._config.pgpo.precision)
+
+    def _title(self, title: str) -> str | None:
+        return title if self._bars else None

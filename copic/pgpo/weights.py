@@ -1,0 +1,84 @@
+"""The model at each stage: to train, to act, and as a folder for any other tool."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from safetensors import SafetensorError
+from torch import Tensor
+
+from copic.config import Config
+from copic.domain import Domain
+from copic.errors import CoPiCError
+from copic.models import find_device, load_model, load_tokenizer, no_progress_bars, read_tensors
+from copic.pgpo.chat import Chat
+from copic.pgpo.player import Player
+from copic.prompts import render
+from copic.records import derive_seed
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """The model that training starts from. Each method puts one iteration's weights on it."""
+
+    name: str
+    domain: Domain
+    config: Config
+
+    @cached_property
+    def chat(self) -> Chat:
+        instruction = render("player", domain=self.domain, rules=self.config.pgpo.rules)
+        return Chat(load_tokenizer(self.name, special_tokens_as_text=False), instruction)
+
+    def trainable(self, weights: Path | None) -> Any:
+        """The weights that learn stay in float32, where small steps are not rounded away."""
+        config = self.config.pgpo
+        model = load_model(self.name, config.precision if config.lora_rank else "float32")
+        if config.recompute:
+            model.gradient_checkpointing_enable({"use_reentrant": False})
+        if rank := config.lora_rank:
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(derive_seed(self.config.seed, "lora"))
+                lora = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+                model = get_peft_model(model, lora)
+        if weights:
+            restore(model, read_tensors(weights), weights)
+        return model.to(find_device(config.device))
+
+    def player(self, weights: Path | None = None) -> Player:
+        return Player(self._merged(weights), self.chat, self.config)
+
+    def export(self, weights: Path, folder: Path) -> None:
+        """Write a standard Hugging Face folder."""
+        model = self._merged(weights)
+        model.generation_config.eos_token_id = self.chat.end
+        try:
+            with no_progress_bars():
+                model.save_pretrained(folder)
+            load_tokenizer(self.name, special_tokens_as_text=False).save_pretrained(folder)
+        except (OSError, SafetensorError) as error:
+            raise CoPiCError(f"Cannot write {folder}: {error}") from None
+
+    def _merged(self, weights: Path | None) -> Any:
+        config = self.config.pgpo
+        if weights is None:
+            return load_model(self.name, config.precision).to(find_device(config.device))
+        model = self.trainable(weights)
+        model = model.merge_and_unload() if config.lora_rank else model
+        for weight in model.parameters():  # not the buffers: positions need their float32
+            weight.data = weight.data.to(getattr(torch, config.precision))
+        return model
+
+
+def trained_weights(model: Any) -> dict[str, Tensor]:
+    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+
+
+def restore(model: Any, tensors: dict[str, Tensor], source: Path) -> None:
+    shapes = {name: weight.shape for name, weight in trained_weights(model).items()}
+    if shapes != {name: tensor.shape for name, tensor in tensors.items()}:
+        raise CoPiCError(f"The weights in {source} do not fit '{model.name_or_path}'.")
+    model.load_state_dict(tensors, strict=False)
