@@ -100,7 +100,7 @@ class PGPOConfig(Section):
     validation_tasks: PositiveInt = 60
     sft_epochs: PositiveInt = 1
     sft_batch: PositiveInt = 2
-    sft_rate: PositiveFloat = 1e-3
+    sft_rate: PositiveFloat | None = None
     iterations: NonNegativeInt = 2
     exploration_tasks: PositiveInt = 100
     following: bool = True
@@ -108,8 +108,13 @@ class PGPOConfig(Section):
     epochs: PositiveInt = 1
     batch: PositiveInt = 4
     betas: tuple[PositiveFloat, ...] = Field((0.1, 0.5), min_length=1)
-    rates: tuple[PositiveFloat, ...] = Field((1e-4, 5e-5), min_length=1)
+    rates: tuple[PositiveFloat, ...] | None = Field(None, min_length=1)
     sft_weight: NonNegativeFloat = 1.0
+
+    def rate(self, iteration: int) -> float:
+        """LoRA's rates would wreck full weights, which get the published ones."""
+        sft, *later = (1e-3, 1e-4, 5e-5) if self.lora_rank else (2e-5, 1e-6, 5e-7)
+        return (self.rates or later)[:iteration][-1] if iteration else self.sft_rate or sft
 
 
 class Config(Section):

@@ -78,12 +78,10 @@ def training_table(run: Run) -> Group:
 
 def iterations_table(run: Run) -> Group:
     table = _table("on validation", "pairs", "won", "success", "95% interval", "steps", "reward")
-    metrics = run.metrics()
-    pairs = {m["round"]: m for m in metrics if m["kind"] == "pairs"}
-    for entry in (m for m in metrics if m["kind"] == "iteration"):
-        number, score = entry["round"], Score(**{key: entry[key] for key in Score.model_fields})
+    for entry in run.metrics():
+        number, score = entry["iteration"], Score(**{key: entry[key] for key in Score.model_fields})
         name = f"iteration {number}" if number else "SFT"
-        found = "{plan_driven} + {plan_following}".format(**pairs[number]) if number else "-"
+        found = "{plan_driven} + {plan_following}".format(**entry) if number else "-"
         chosen = number == run.progress.best
         table.add_row(name + " (chosen)" * chosen, found, *_cells(score), style="bold" * chosen)
     return Group(table, *_footnotes(run))

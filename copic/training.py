@@ -90,10 +90,11 @@ class Training:
             progress.best = progress.latest
         progress.validated = round
         entries = [self._serve(category, round, "practice") for category in latest]
+        played = self._validation.episodes_played()
         for entry in entries:
             together = latest[entry["category"]].together
             entry["latest"] = Score.of(together, self._max_steps).model_dump()
-            entry["validation_episodes"] = self._validation.episodes_played()
+            entry["validation_episodes"] = played
         self.run.commit(*entries)
         if latest and (
             self._tuning or any(p.evolved == round for p in progress.categories.values())

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
+from typing import TypeVar
 
 from copic.episode import Job
 from copic.records import Episode, Pool, Program, derive_seed
@@ -12,6 +13,8 @@ from copic.run import Run, read_episodes, write_episodes
 from copic.selector import Selector
 from copic.tasks import TrainingTasks
 from copic.workers import Workers
+
+Key = TypeVar("Key")
 
 
 def merit(episode: Episode) -> tuple[float, float, float]:
@@ -51,7 +54,11 @@ def best_alone(run: Run, category: str, pool: Pool) -> Program | None:
     files = {program: run.validation_file(category, digest((program,))) for program in pool}
     if not all(path.exists() for path in files.values()):
         return None
-    return max(pool, key=lambda program: mean_merit(read_episodes(files[program])), default=None)
+    return _best({program: read_episodes(path) for program, path in files.items()})
+
+
+def _best(played: Mapping[Key, Sequence[Episode]]) -> Key | None:
+    return max(played, key=lambda key: mean_merit(played[key]), default=None)
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Standing:
     @property
     def served_by(self) -> str | None:
         """The best program, unless the selector does better."""
-        best = max(self.alone, key=lambda name: mean_merit(self.alone[name]), default=None)
+        best = _best(self.alone)
         if best is None or mean_merit(self.together) > mean_merit(self.alone[best]):
             return None
         return best

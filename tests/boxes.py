@@ -97,3 +97,34 @@ LAST = program('["open " + state["shut"][-1]]')
 HINTED = program('["open " + task["hint"]]')
 STUBBORN = program('["open red"]')
 BROKEN = program('["open " + state["boxes"][0]]')
+
+
+class BlindEnv(BoxesEnv):
+    def observe(self, text):
+        self.task["text"] = "Find the coin."
+        return super().observe(text)
+
+
+class Blind(Boxes):
+    """For PGPO. Programs see the hint and a model does not, so the expert is always better."""
+
+    max_steps = 3
+    settings = MappingProxyType({"workers": 2, "validation_tasks": 12})
+
+    def build_env(self):
+        return BlindEnv()
+
+
+PATIENT = program('["wait", "open " + task["hint"]]')
+PLAN = "```\nentities: kind\n1. wait()\nfor box in boxes:\n  2. open(box)\n```"
+QUICK = {  # PGPO's settings for `chat_model`
+    "lora_rank": 0,
+    "sft_epochs": 5,
+    "sft_rate": 1e-2,
+    "rates": [1e-3],
+    "exploration_tasks": 6,
+    "scorer_rollouts": 3,
+    "validation_tasks": 6,
+    "max_action_tokens": 8,
+    "max_plan_tokens": 70,
+}

@@ -79,3 +79,27 @@ def make_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(make_model):
     return make_model()
+
+
+@pytest.fixture(scope="session")
+def chat_model(tmp_path_factory):
+    """A random model so small, with so few tokens, that it learns the boxes in seconds."""
+    import torch
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    folder = tmp_path_factory.mktemp("chat")
+    words = "system user assistant entities Action: open red green blue wait Time passes coin Empty"
+    texts = [words, *words.split(), "Answer with one action. Find the coin. Three boxes. What?"]
+    tokenizer = AutoTokenizer.from_pretrained(SMOLLM).train_new_from_iterator(texts, 400)
+    tokenizer.chat_template = (
+        "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
+        "{{ '<|im_start|>assistant\n' if add_generation_prompt }}"
+    )
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
+    config = LlamaConfig(
+        vocab_size=len(tokenizer), num_attention_heads=4, num_key_value_heads=2, **shape
+    )
+    torch.manual_seed(0)
+    LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)

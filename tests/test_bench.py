@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from boxes import FIRST, HINTED, LAST, reply, write_programs
+from boxes import FIRST, HINTED, LAST, PATIENT, PLAN, QUICK, reply, write_programs
 from chat_server import completion
 from scipy.stats import ttest_1samp
 
@@ -12,12 +12,13 @@ from copic import CoPiCError, benchmark
 from copic.bench.grid import Grid
 from copic.bench.tables import paired_interval
 from copic.bench.variants import VARIANTS
+from copic.run import Run
 from copic.workers import Workers
 
 
-def write_grid(folder, variants, more=""):
+def write_grid(folder, variants, more="", domain="Boxes"):
     path = folder / "grid.toml"
-    head = '[[tables]]\nname = "boxes"\ndomain = "boxes:Boxes"'
+    head = f'[[tables]]\nname = "boxes"\ndomain = "boxes:{domain}"'
     path.write_text(f"{head}\nvariants = {variants}\n{more}", encoding="utf-8-sig", newline="\r\n")
     return path
 
@@ -26,6 +27,10 @@ def rows_of(path):
     lines = [line for line in path.read_text().splitlines() if line.startswith("|")]
     head, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in lines)
     return {row[0]: dict(zip(head[1:], row[1:], strict=True)) for row in rows}
+
+
+def variants_of(method):
+    return [name for name, variant in VARIANTS.items() if variant.method == method]
 
 
 def llm(request):
@@ -41,7 +46,7 @@ def llm(request):
 def test_every_variant_with_a_live_planner(server, tiny_model, tmp_path, monkeypatch):
     server.respond = llm
     more = f'config.selector.name = "{tiny_model}"\npublished.react.coin = "12%"'
-    grid = write_grid(tmp_path, [name for name in VARIANTS if name != "bundled"], more)
+    grid = write_grid(tmp_path, [n for n in variants_of("CoPiC") if n != "bundled"], more)
     [table] = benchmark(grid, tmp_path / "out", planner="openai:m")
     rows, text = rows_of(table), table.read_text()
     steps = {label: row["steps"] for label, row in rows.items()}
@@ -99,3 +104,26 @@ def test_the_projects_grids_load():
     for path in (Path(__file__).parents[1] / "benchmarks").glob("*.toml"):
         folders = [table.config.programs for table in Grid.load(path).tables]
         assert all(folder.is_dir() for folder in folders if folder)
+
+
+def test_every_pgpo_variant(server, chat_model, tmp_path):
+    server.respond = lambda request: completion(PLAN)
+    write_programs(tmp_path / "given", patient=PATIENT)
+    settings = QUICK | {"model": chat_model, "expert": "given", "trajectories": 2, "iterations": 1}
+    settings |= {"sft_epochs": 1, "validation_tasks": 1, "scorer_rollouts": 1}
+    more = "".join(f"config.pgpo.{key} = {value!r}\n" for key, value in settings.items())
+    more += 'config.workers = 1\nlimit = 2\nmetrics = ["invalid_actions", "adherence"]'
+    grid = write_grid(tmp_path, variants_of("PGPO"), more, "Blind")
+    [table] = benchmark(grid, tmp_path / "out", planner="openai:m")
+    rows = rows_of(table)
+    assert [label for label, row in rows.items() if not row["adherence"]] == [
+        "the base model",
+        "SFT without plans",
+        "PGPO without plans",
+        "PGPO with plans in prose",
+    ]
+    assert (rows["PGPO, iteration 1"]["tokens"], rows["SFT without plans"]["tokens"]) == ("120", "")
+    runs = {path.name: Run(path) for path in (tmp_path / "out/runs/boxes").iterdir()}
+    assert len(runs) == 6  # `base` needs none, and `sft` and `iterations` share that of `pgpo`
+    assert runs["pgpo-no-sft-0"].manifest.config.pgpo.sft_weight == 0
+    assert runs["pgpo-no-following-0"].metrics()[1]["prefixes"] == 0

@@ -1,8 +1,10 @@
 import pytest
 
 from copic import load_domain
+from copic.pgpo.plans import Plan
+from copic.planner import Call
 from copic.planner.ledger import Ledger
-from copic.planner.replies import extract_programs
+from copic.planner.replies import code_blocks, extract_programs
 from copic.programs import read_pools
 
 
@@ -20,3 +22,13 @@ def test_each_bundled_program_is_a_recorded_one_unchanged(name, rounds):
         calls = [call for call in ledger.usages() if call.category == category]
         assert any(source in extract_programs(ledger.reply(call).text) for call in calls)
         assert {call.round for call in calls} >= set(range(rounds + 1))
+
+
+@pytest.mark.parametrize("name", ["alfworld", "textcraft"])
+@pytest.mark.parametrize("kind", ["pcode", "prose"])
+def test_each_category_has_a_recorded_plan(name, kind):
+    domain = load_domain(name)
+    ledger = Ledger(domain.bundle / "replies")
+    for category in domain.categories:
+        [text] = code_blocks(ledger.reply(Call(category, 0, kind)).text)
+        assert f"{Plan.parse(text, prose=kind == 'prose')}\n" == text

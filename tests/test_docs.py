@@ -6,18 +6,21 @@ import shlex
 import sys
 from pathlib import Path
 
+import pgpo_agent
 import pytest
 from boxes import program, reply
 from chat_server import completion
 from typer.testing import CliRunner
 
 import copic
-from copic import Config, CoPiCAgent, load_domain, settings
+from copic import Config, CoPiCAgent, PGPOAgent, load_domain, settings
 from copic.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT = {"episodes": 2, "validation_tasks": 2, "evolution": {"rounds": 1, "programs": 1}}
+SHORT["pgpo"] = {"trajectories": 3, "iterations": 1, "exploration_tasks": 1, "validation_tasks": 1}
+SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 99, "max_action_tokens": 40}
 
 
 def programs_for(request):
@@ -33,15 +36,20 @@ def reader(server, tiny_model, tmp_path, monkeypatch):
     for_domain, evaluate = settings.for_domain, copic.agent.evaluate
 
     def short(domain, chosen):
-        small = {"selector": {"name": tiny_model}}
+        small = {"selector": {"name": tiny_model}, "pgpo": {"model": tiny_model}}
         return for_domain(domain, Config.layered(SHORT, small, chosen.chosen()))
 
     def brief(policy, split, categories, limit, *others):
         return evaluate(policy, split, categories, len(policy.domain.categories), *others)
 
+    def few_steps(config):
+        return Config.layered(config.chosen(), {"max_steps": 2, "workers": 1})
+
     server.respond = programs_for
     monkeypatch.setattr(settings, "for_domain", short)
-    monkeypatch.setattr(copic.agent, "evaluate", brief)
+    monkeypatch.setattr(settings, "for_rollouts", few_steps)
+    for module in (copic.agent, copic.pgpo.agent):
+        monkeypatch.setattr(module, "evaluate", brief)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     monkeypatch.chdir(tmp_path)
 
@@ -56,7 +64,9 @@ def test_the_snippets_run(page, monkeypatch):
     for language, source in re.findall(r"```(python|bash)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "bash":
             for command in re.findall(r"^copic (.*)", source, re.MULTILINE):
-                done = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+                done = CliRunner().invoke(
+                    app, shlex.split(command, comments=True), catch_exceptions=False
+                )
                 assert done.exit_code == 0, done.output
         elif saved_as := re.match(r"# (\S+\.py)\n", source):
             Path(saved_as[1]).parent.mkdir(exist_ok=True)
@@ -65,12 +75,24 @@ def test_the_snippets_run(page, monkeypatch):
             exec(source, notebook)
 
 
+@pytest.mark.usefixtures("reader")
+def test_the_pgpo_example_trains_and_plays(capsys, monkeypatch):
+    monkeypatch.setattr("logging.root.handlers", [])
+    monkeypatch.setattr("copic_envs.textcraft.TextCraft.max_steps", 12)
+    pgpo_agent.main("textcraft")
+    assert re.search(
+        r"Held-out tasks: won 0 of 3.*Goal: craft.*Lost", capsys.readouterr().out, re.S
+    )
+    assert Config.load(ROOT / "examples/pgpo_7b.toml").pgpo.rate(4) == 5e-7
+
+
 def test_the_reference_covers_the_public_interface():
     reference = (ROOT / "docs/api.md").read_text()
     assert [name for name in copic.__all__ if not re.search(rf"\b{name}\b", reference)] == []
-    methods = (getattr(CoPiCAgent, n) for n in vars(CoPiCAgent) if not n.startswith("_"))
+    agents = CoPiCAgent, PGPOAgent
+    methods = (getattr(agent, n) for agent in agents for n in vars(agent) if not n.startswith("_"))
     for function in (
-        CoPiCAgent,
+        *agents,
         copic.check,
         copic.write_report,
         copic.benchmark,

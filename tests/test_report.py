@@ -97,10 +97,22 @@ def test_an_episode_that_broke_shows_its_error(server, show, tmp_path):
     assert "the lid came off" in show(tmp_path / "run").inner_text("#steps")
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_a_saved_run_of_each_format_is_shown(show, tmp_path, name):
     page = show(shutil.copytree(Path(__file__).parent / "runs" / name, tmp_path / "run"))
     assert page.inner_text("#counter").startswith("decision 1 of")
+
+
+def test_a_pgpo_run_shows_what_the_model_wrote_as_text(show, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "runs" / "format-3", tmp_path / "run")
+    for path in [folder / "plans/coin.txt", *folder.glob("*/validation.jsonl")]:
+        path.write_text(path.read_text().replace("entities:", MARKUP))
+    page = show(folder)
+    assert page.locator("img").count() == 0
+    assert page.inner_text("#candidates").startswith(MARKUP)
+    assert MARKUP in page.inner_text("#plans")
+    assert "plan-following pairs, on 2 tasks" in page.inner_text("#iterations")
+    assert [page.locator(f"#{name} figure").count() for name in ("iterations", "loss")] == [4, 2]
 
 
 def test_a_long_run_shows_a_sample_that_still_holds_wins(server, tmp_path, monkeypatch):

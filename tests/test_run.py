@@ -12,13 +12,13 @@ from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
 import psutil
 import pytest
-from boxes import FIRST, HINTED, LAST, Boxes, TwoBoxes, reply, write_programs
+from boxes import FIRST, HINTED, LAST, Blind, Boxes, TwoBoxes, reply, write_programs
 from chat_server import completion
 from conftest import KEY
 from filelock import FileLock
 
 import copic.files
-from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError
+from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, PGPOAgent
 from copic.run import Run, read_episodes
 
 
@@ -216,6 +216,18 @@ def test_a_run_of_the_second_format_opens_with_its_selector(tmp_path):
     assert result.selector.endswith("Instruct, trained")
     assert result.mean_steps * 3 == sum(episode.steps for episode in read_episodes(validated))
     CoPiCAgent(Boxes(), planner="manual").learn(folder, resume=True)
+
+
+def test_a_run_of_the_third_format_opens_with_each_iteration(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "runs" / "format-3", tmp_path / "run")
+    run = Run(folder)
+    assert len(read_episodes(folder / "experts.jsonl")) == run.metrics()[0]["trajectories"] == 12
+    # It trained all weights, so any model of that shape stands in for the one that it started from.
+    config = Config(pgpo={"model": str(folder / "model")})
+    for entry in run.metrics():
+        agent = PGPOAgent.load(folder, Blind(), iteration=entry["iteration"], config=config)
+        assert agent.evaluate("validation", limit=2).metrics == entry["metrics"]
+    assert PGPOAgent.load(folder, Blind()).evaluate(limit=1).metrics["adherence"] > 0
 
 
 def test_a_first_format_run_learns_from_its_domain_what_is_open_ended(tmp_path):

@@ -48,8 +48,8 @@ class Exploration:
             prefixes = self._prefixes(pairing, [episode for sides in both for episode in sides])
             following = list(pairing.plan_following(both, prefixes))
         metrics = {
-            "tasks": len(experts),
-            "won": sum(episode.success for episode in explored),
+            "explored": len(experts),
+            "explored_won": sum(episode.success for episode in explored),
             "plan_driven": len(driven),
             "plan_following": len(following),
             "prefixes": len(prefixes),

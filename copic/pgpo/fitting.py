@@ -17,7 +17,7 @@ from copic.pgpo.loss import Lesson
 from copic.pgpo.weights import restore, trained_weights
 from copic.progress import tracked
 
-LOSSES = "losses.json"
+LOSSES, CHECKPOINT = "losses.json", "checkpoint.safetensors"
 _WARM_UP = 0.05  # the share of the steps over which the rate rises, before it falls to zero
 _CHECKPOINT_SECONDS = 60
 
@@ -45,7 +45,7 @@ def fit(
     """Writes the weights to `out`, and each step's loss beside it. A `title` asks for a bar."""
     weights, batches = trained_weights(model.train()), schedule.batches(lessons)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.0, fused=True)
-    checkpoint, losses = out.with_name("checkpoint.safetensors"), list[float]()
+    checkpoint, losses = out.with_name(CHECKPOINT), list[float]()
     if checkpoint.exists():
         saved = read_tensors(checkpoint)
         restore(model, _part(saved, "weights/"), checkpoint)
@@ -74,7 +74,6 @@ def fit(
 
     write_atomically(out.with_name(LOSSES), f"{losses}\n")
     write_tensors(out, weights)
-    checkpoint.unlink(missing_ok=True)
 
 
 def computing_in(precision: str, model: Any) -> AbstractContextManager[None]:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from copic.run import Run
 
-EXPERTS, MODEL = "experts.jsonl", "model"
+EXPERTS, PLANS, MODEL = "experts.jsonl", "plans", "model"
 VALIDATED = "validation.jsonl"  # in each iteration's folder
 
 
 def plan_file(run: Run, category: str) -> Path:
-    return run.folder / "plans" / f"{category}.txt"
+    return run.folder / PLANS / f"{category}.txt"
 
 
 def weights_file(run: Run, iteration: int) -> Path:

@@ -19,7 +19,7 @@ from copic.pgpo.chat import Example
 from copic.pgpo.distilling import distil, with_plan
 from copic.pgpo.experts import expert_episodes
 from copic.pgpo.exploration import Exploration, Found
-from copic.pgpo.fitting import LOSSES, Schedule, computing_in, fit
+from copic.pgpo.fitting import CHECKPOINT, LOSSES, Schedule, computing_in, fit
 from copic.pgpo.layout import EXPERTS, MODEL, VALIDATED, plan_file, weights_file
 from copic.pgpo.loss import Comparison, Lesson, lessons_from, log_likelihood
 from copic.pgpo.pairs import Pair
@@ -74,7 +74,7 @@ class Training:
         self._planner, self._bars = planner, bars
         self._domain, self._config = backbone.domain, run.manifest.config
         self._experts = read_episodes(run.folder / EXPERTS)
-        self._entries: list[Json] = []  # committed when their iteration is validated
+        self._facts: Json = {}  # about the iteration in progress, for its line of the metrics
         self.iterations = range(run.progress.validated + 1, self._config.pgpo.iterations + 1)
 
     def distil(self) -> None:
@@ -100,10 +100,10 @@ class Training:
         config = self._config.pgpo
         if not weights_file(self.run, 0).exists():
             lessons = [Lesson(self._example(expert)) for expert in self._experts]
-            schedule = self._schedule(0, config.sft_epochs, config.sft_batch, config.sft_rate)
+            schedule = self._schedule(0, config.sft_epochs, config.sft_batch)
             model = self._backbone.trainable(None)
             fit(model, lessons, schedule, weights_file(self.run, 0), self._title("SFT"))
-        self._entries.append({"kind": "experts", "round": 0, "trajectories": len(self._experts)})
+        self._facts = {"trajectories": len(self._experts)}
 
     def explore(self, iteration: int) -> Found:
         """Each iteration takes the next of the expert's tasks."""
@@ -112,7 +112,7 @@ class Training:
         tasks = {task.id: task for task in self._domain.tasks("train")}
         exploration = Exploration(self.run, iteration, self._workers, tasks, self._player)
         found = exploration.pairs([self._experts[n % len(self._experts)] for n in places])
-        self._entries.append({"kind": "pairs", "round": iteration} | found.metrics)
+        self._facts = found.metrics
         logger.info(
             "Iteration %d: %d plan-driven and %d plan-following pairs from %d tasks.",
             *(iteration, len(found.driven), len(found.following), count),
@@ -138,28 +138,27 @@ class Training:
             [compare(pair) for pair in tracked(pairs, self._title("The reference"))]
             for pairs in (found.driven, found.following)
         )
-        beta, rate = (values[:iteration][-1] for values in (config.betas, config.rates))
-        lessons = lessons_from(driven, following, beta, config.sft_weight)
-        schedule = self._schedule(iteration, config.epochs, config.batch, rate)
+        lessons = lessons_from(driven, following, config.betas[:iteration][-1], config.sft_weight)
+        schedule = self._schedule(iteration, config.epochs, config.batch)
         fit(model, lessons, schedule, out, self._title(f"Iteration {iteration}"))
 
     def validate(self, iteration: int) -> None:
         """The agent is the iterate that does best on the validation tasks; on a tie, the first."""
-        config, run = self._config, self.run
+        config, run, folder = self._config, self.run, self.run.iteration_folder(iteration)
+        (folder / CHECKPOINT).unlink(missing_ok=True)
         tasks = evaluation_tasks(self._domain, config, VALIDATION, 0, config.pgpo.validation_tasks)
         jobs = [Job(task, None, derive_seed(0, task.id), trace=True) for task in tasks]
         episodes = self._player(iteration).play(self._workers, jobs, "Validation")
-        write_episodes(run.iteration_folder(iteration) / VALIDATED, episodes)
+        write_episodes(folder / VALIDATED, episodes)
         best = read_episodes(run.iteration_folder(run.progress.best) / VALIDATED)
         if mean_merit(episodes) > mean_merit(best):
             run.progress.best = iteration
         run.progress.validated = iteration
         max_steps = config.max_steps or self._domain.max_steps
         score = Score.of(episodes, max_steps)
-        losses = json.loads(read_text(run.iteration_folder(iteration) / LOSSES))
-        entries, self._entries = self._entries, []
-        entry = {"kind": "iteration", "round": iteration, "losses": losses}
-        run.commit(*entries, entry | score.model_dump())
+        losses = json.loads(read_text(folder / LOSSES))
+        entry = {"kind": "iteration", "iteration": iteration} | self._facts
+        run.commit(entry | score.model_dump() | {"losses": losses})
         stage = f"Iteration {iteration}" if iteration else "SFT"
         logger.info("%s, on validation tasks: %s", stage, score)
 
@@ -176,9 +175,9 @@ class Training:
     def _player(self, iteration: int) -> Player:
         return self._backbone.player(weights_file(self.run, iteration))
 
-    def _schedule(self, iteration: int, epochs: int, batch: int, rate: float) -> Schedule:
-        seed = derive_seed(self._config.seed, "order", iteration)
-        return Schedule(epochs, batch, rate, seed, self._config.pgpo.precision)
+    def _schedule(self, iteration: int, epochs: int, batch: int) -> Schedule:
+        config, seed = self._config.pgpo, derive_seed(self._config.seed, "order", iteration)
+        return Schedule(epochs, batch, config.rate(iteration), seed, config.precision)
 
     def _title(self, title: str) -> str | None:
         return title if self._bars else None

@@ -38,7 +38,9 @@ class Backbone:
         config = self.config.pgpo
         model = load_model(self.name, config.precision if config.lora_rank else "float32")
         if config.recompute:
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            # transformers renamed this during version 5.
+            renamed = getattr(model, "activation_checkpointing_enable", None)
+            (renamed or model.gradient_checkpointing_enable)()
         if rank := config.lora_rank:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(derive_seed(self.config.seed, "lora"))

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from copic.errors import CoPiCError
 from copic.files import read_text, write_atomically
+from copic.pgpo.layout import PLANS
 from copic.planner.ledger import tokens_by_round
 from copic.report import charts, episodes, lineage
 from copic.report.templates import TEMPLATES
@@ -34,11 +35,9 @@ def _page(run: Run) -> str:
     script, style = (
         (files(__name__) / f"page.{kind}").read_text(encoding="utf-8") for kind in ("js", "css")
     )
-    usages, metrics = run.ledger.usages(), run.metrics()
-    tokens = tokens_by_round(usages)
-    # The last entry of a round tells how the round left its category.
-    standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
-    return TEMPLATES.get_template("page.html").render(
+    usages, method = run.ledger.usages(), run.manifest.method
+    return TEMPLATES.get_template(f"page.{method.lower()}.html").render(
+        _of_pgpo(run) if method == "PGPO" else _of_copic(run),
         alone=False,
         colour=charts.Chart.colour,
         signature=Markup(_SIGNATURE),
@@ -49,12 +48,29 @@ def _page(run: Run) -> str:
         manifest=run.manifest,
         progress=run.progress,
         usages=list(usages.values()),
-        tokens=tokens,
-        standings=standings,
-        round_charts=charts.by_round(run, standings, tokens),
-        selector_charts=charts.of_selector([m for m in metrics if m["kind"] == "batch"]),
-        versions={
-            category: lineage.versions(run, category) for category in run.progress.categories
-        },
+        tokens=tokens_by_round(usages),
         sample=episodes.sample(run),
     )
+
+
+def _of_copic(run: Run) -> dict[str, object]:
+    metrics, categories = run.metrics(), run.progress.categories
+    # The last entry of a round tells how the round left its category.
+    standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
+    return {
+        "standings": standings,
+        "round_charts": charts.by_round(run, standings, tokens_by_round(run.ledger.usages())),
+        "selector_charts": charts.of_selector([m for m in metrics if m["kind"] == "batch"]),
+        "versions": {category: lineage.versions(run, category) for category in categories},
+    }
+
+
+def _of_pgpo(run: Run) -> dict[str, object]:
+    entries = run.metrics()
+    plans = sorted((run.folder / PLANS).glob("*.txt"))
+    return {
+        "iterations": entries,
+        "iteration_charts": charts.by_iteration(entries),
+        "loss_charts": charts.of_losses(entries),
+        "plans": {path.stem: read_text(path) for path in plans},
+    }

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from statistics import fmean
 
 from copic.domain import Json
 from copic.report.templates import TEMPLATES
@@ -43,6 +44,13 @@ _SELECTOR = {
         "How much of the return the critic foresees: 1 is all, and 0 or less is no help.",
     ),
 }
+_ITERATIONS = {
+    "success": "Share of tasks won",
+    "mean_reward": "Reward",
+    "invalid_actions": "Share of invalid actions",
+    "adherence": "Adherence to its plan",
+}
+_LOSS_POINTS = 30
 
 
 @dataclass(frozen=True)
@@ -117,4 +125,25 @@ def of_selector(batches: Sequence[Json]) -> list[Chart]:
         sign = -1 if key == "entropy_loss" else 1
         if line := [(batch["batch"], sign * batch[key]) for batch in batches if key in batch]:
             charts.append(Chart(title, note, "batch", {title: line}))
+    return charts
+
+
+def by_iteration(entries: Sequence[Json]) -> list[Chart]:
+    """Of a PGPO run."""
+    charts = []
+    for key, title in _ITERATIONS.items():
+        rows = [e | e["metrics"] | {"success": e["successes"] / e["episodes"]} for e in entries]
+        if line := [(row["iteration"], row[key]) for row in rows if key in row]:
+            charts.append(Chart(title, "", "iteration", {title: line}))
+    return charts
+
+
+def of_losses(entries: Sequence[Json]) -> list[Chart]:
+    """Each point is the mean of some steps, as one step's loss depends on its few trajectories."""
+    charts = []
+    for entry in entries:
+        losses, size = entry["losses"], len(entry["losses"]) // _LOSS_POINTS + 1
+        if line := [(n, fmean(losses[n : n + size])) for n in range(0, len(losses), size)]:
+            title = f"Iteration {entry['iteration']}" if entry["iteration"] else "SFT"
+            charts.append(Chart(title, "", "step", {title: line}))
     return charts

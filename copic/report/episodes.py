@@ -1,11 +1,13 @@
-"""The training episodes that the report shows: as many as keep the page quick to open."""
+"""The episodes that the report shows: as many as keep the page quick to open."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from copic.domain import Json, task_text
+from copic.pgpo.layout import VALIDATED
 from copic.records import Episode
 from copic.run import Run, read_episodes
 
@@ -32,10 +34,11 @@ class Sample:
 
 def sample(run: Run) -> Sample:
     """Reads the batches twice, so that only those shown are ever in memory together."""
+    files = _files(run)
     entries = [
         Entry(batch, line, e.category, _failed(run, e), e.reward, len(json.dumps(_packed(e))))
-        for batch in range(1, run.progress.batches + 1)
-        for line, e in enumerate(read_episodes(run.batch_file(batch)))
+        for batch, (path, _) in enumerate(files)
+        for line, e in enumerate(read_episodes(path))
     ]
     failures = _in_turn([entry for entry in entries if entry.failed])
     wins = _in_turn([entry for entry in entries if not entry.failed])
@@ -43,9 +46,19 @@ def sample(run: Run) -> Sample:
     chosen += _fitting(wins, 1, chosen)
     shown: dict[Entry, Json] = {}
     for batch in {entry.batch for entry in chosen}:
-        played = read_episodes(run.batch_file(batch))
-        shown |= {e: _view(run, e, played[e.line]) for e in chosen if e.batch == batch}
+        path, round = files[batch]
+        played = read_episodes(path)
+        shown |= {e: _view(e, round, played[e.line]) for e in chosen if e.batch == batch}
     return Sample([shown[entry] for entry in chosen], len(entries), len(failures))
+
+
+def _files(run: Run) -> list[tuple[Path, int]]:
+    """Each with its round: CoPiC's training batches, or PGPO's validation of each iteration."""
+    if run.manifest.method == "PGPO":
+        iterations = range(run.progress.validated + 1)
+        return [(run.iteration_folder(n) / VALIDATED, n) for n in iterations]
+    size = run.manifest.config.batches
+    return [(run.batch_file(n + 1), n // size) for n in range(run.progress.batches)]
 
 
 def _failed(run: Run, episode: Episode) -> bool:
@@ -72,9 +85,9 @@ def _fitting(entries: list[Entry], share: float, before: list[Entry]) -> Iterato
             yield entry
 
 
-def _view(run: Run, entry: Entry, episode: Episode) -> Json:
+def _view(entry: Entry, round: int, episode: Episode) -> Json:
     return {
-        "round": (entry.batch - 1) // run.manifest.config.batches,
+        "round": round,
         "failed": entry.failed,
         "text": task_text(episode.task) if episode.task else episode.id,
         "episode": _packed(episode),

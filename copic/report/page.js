@@ -19,6 +19,7 @@ function open(button) {
   find("title").textContent = view.text;
   find("outcome").textContent =
     `${episode.id}: ${episode.ending}, reward ${+episode.reward.toFixed(3)}${metrics.join("")}`;
+  find("opening").textContent = episode.opening;
   find("task").textContent = JSON.stringify(episode.task, null, 2);
   find("position").max = Math.max(0, episode.decisions.length - 1);
   show(0);
@@ -35,7 +36,11 @@ function chances(candidates) {
   return weights.map((weight) => weight / total);
 }
 
-function candidateRows({ candidates, faults, choice }) {
+function candidateRows({ candidates, faults, choice, thought }) {
+  if (candidates[0]?.programs.length === 0) {
+    // A model that acts by itself wrote this.
+    return [element("pre", "", [thought, ...candidates[0].plan].filter(Boolean).join("\n"))];
+  }
   const shares = chances(candidates);
   const rows = candidates.map(({ plan, programs, logit }, index) => {
     const facts = [`${Math.round(100 * shares[index])}%`, `from ${programs.join(", ")}`];

@@ -1,0 +1,50 @@
+"""Turn a CoPiC agent into one small model that plans and acts by itself, and watch it play.
+
+python examples/pgpo_agent.py                                   # about 2 hours on 2 cores
+python examples/pgpo_agent.py --expert runs/house               # learns from your own CoPiC run
+python examples/pgpo_agent.py --config examples/pgpo_7b.toml    # the published setting
+"""
+
+import logging
+from pathlib import Path
+
+import typer
+
+from copic import PGPOAgent
+
+
+def main(
+    domain: str = "alfworld",
+    out: Path = Path("runs/pgpo"),
+    expert: Path | None = None,
+    config: Path | None = None,
+) -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("copic").setLevel(logging.INFO)
+    PGPOAgent(domain, expert=expert, config=config, progress=True).learn(out, resume=True)
+
+    agent = PGPOAgent.load(out, progress=True)  # no programs and no LLM: one model
+    result = agent.evaluate()
+    print("Held-out tasks:", result, result.metrics)
+    watch(agent)
+
+
+def watch(agent: PGPOAgent) -> None:
+    """Play one game aloud."""
+    domain, conversation = agent.domain, agent.converse()
+    env = domain.make_env()
+    observation, _ = env.reset(options={"task": domain.tasks(domain.test_split)[0]})
+    print(observation["text"])
+    action = conversation.act(observation)
+    print(conversation.plan)
+    while action is not None:
+        observation, _, terminated, truncated, info = env.step(action)
+        print(f"> {action}\n{observation['text']}")
+        if terminated or truncated:
+            print("Won." if info["success"] else "Lost.")
+            return
+        action = conversation.act(observation)
+
+
+if __name__ == "__main__":
+    typer.run(main)
