@@ -195,6 +195,22 @@ def test_no_token_is_read_twice(tiny_model):
     assert read == [30, 1, 1, 3, 1]
 
 
+@pytest.mark.parametrize("temperature", [0, 0.05])
+def test_a_habit_saves_passes_and_changes_no_token(chat_model, temperature):
+    model, passes = load_model(chat_model), []
+    model.register_forward_pre_hook(lambda *_: passes.append(1))
+
+    def write(generator, seed):
+        return generator.generate(Request([5, 6, 7], after(12), temperature, seed))
+
+    seeds = [1, 1, 1, 2, 2, 2, 1, 3]
+    fresh = [write(Generator(model, remembered=1), seed) for seed in seeds]
+    assert (len(passes), fresh[0] != fresh[3]) == (96, temperature > 0)
+    practised = Generator(model, remembered=1)
+    assert [write(practised, seed) for seed in seeds] == fresh
+    assert len(passes) - 96 < 80
+
+
 def test_samples_follow_the_models_chances_and_the_seed(chat_model):
     model = load_model(chat_model)
     model.lm_head.weight.data *= 100

@@ -1,8 +1,8 @@
 """Generating replies for many episodes at once.
 
 Each pass takes the new tokens of every waiting episode in one row, with no padding: an
-observation that has just come, or the one token just written. Each episode keeps its own keys and
-values, so no token is read twice, and episodes that start alike read that start once.
+observation that has just come, or the token just written, and a guess at the next ones. Each
+episode keeps its own keys and values, and episodes that start alike read that start once.
 """
 
 import queue
@@ -10,13 +10,15 @@ import random
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import accumulate, takewhile
+from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
+
+from copic.pgpo.habits import Habits
 
 _PASS_TOKENS = 256  # no more prompts join a pass that has this many, so later ones can share
 _GROWTH = 512  # tokens by which an episode's keys and values grow
@@ -50,6 +52,7 @@ class Generator:
         self._waiting: queue.SimpleQueue[Request] = queue.SimpleQueue()
         self._active: list[_Row] = []
         self._resting: list[_Row] = []
+        self._habits = Habits()
         self._thread = ThreadPoolExecutor(1, "copic-generator")
 
     def generate(self, request: Request) -> list[int]:
@@ -63,7 +66,7 @@ class Generator:
         while self._active or not self._waiting.empty():
             requests = [row.request for row in self._active]
             try:
-                while not self._waiting.empty() and sum(self._unread()) < _PASS_TOKENS:
+                while not self._waiting.empty() and self._unread() < _PASS_TOKENS:
                     requests.append(self._waiting.get())
                     self._active.append(self._admit(requests[-1]))
                 self._step()
@@ -73,8 +76,8 @@ class Generator:
                     if not request.reply.done():
                         request.reply.set_exception(error)
 
-    def _unread(self) -> list[int]:
-        return [len(row.tokens) - row.read for row in self._active]
+    def _unread(self) -> int:
+        return sum(len(row.tokens) - row.read for row in self._active)
 
     def _admit(self, request: Request) -> _Row:
         """Start from the longest beginning of the prompt that has been read already."""
@@ -106,28 +109,42 @@ class Generator:
 
     def _step(self) -> None:
         rows, device = self._active, self._model.device
-        for row in rows:
-            if len(row.tokens) > row.memory.shape[-2]:
-                row.memory = self._new_memory(len(row.tokens), row.memory[..., : row.read, :])
-        tokens = [token for row in rows for token in row.tokens[row.read :]]
-        positions = [place for row in rows for place in range(row.read, len(row.tokens))]
+        guesses = [self._habits.guess(row.tokens) for row in rows]
+        tokens, positions, kept, views = list[int](), list[int](), list[int](), []
+        for row, guess in zip(rows, guesses, strict=True):
+            length = len(row.tokens) + len(guess)
+            if length > row.memory.shape[-2]:
+                row.memory = self._new_memory(length, row.memory[..., : row.read, :])
+            tokens += row.tokens[row.read :] + guess
+            positions += range(row.read, length)
+            kept += range(len(tokens) - len(guess) - 1, len(tokens))
+            views.append(_View.of(row, length))
         logits = self._model(
             torch.tensor([tokens], device=device),
             position_ids=torch.tensor([positions], device=device),
-            logits_to_keep=torch.tensor(list(accumulate(self._unread())), device=device) - 1,
+            logits_to_keep=torch.tensor(kept, device=device),
             use_cache=False,
-            rows=[_View.of(row) for row in rows],
+            rows=views,
         ).logits[0]
-        self._active = []
-        for row, its_logits in zip(rows, logits.float(), strict=True):
+        each = logits.float().split([len(guess) + 1 for guess in guesses])
+        written = zip(rows, guesses, each, strict=True)
+        self._active = [row for row, guess, its in written if not self._write(row, guess, its)]
+
+    def _write(self, row: _Row, guess: list[int], logits: Tensor) -> bool:
+        """Draw tokens for as long as they bear the guess out. True once the reply is complete."""
+        request = row.request
+        for guessed, its_logits in zip([*guess, None], logits, strict=True):
+            token = _draw(its_logits, request.temperature, row.rng)
+            self._habits.note(row.tokens, token)
             row.read = len(row.tokens)
-            row.tokens.append(_draw(its_logits, row.request.temperature, row.rng))
-            written = row.tokens[len(row.request.prompt) :]
-            if row.request.is_complete(written):
+            row.tokens.append(token)
+            if request.is_complete(reply := row.tokens[len(request.prompt) :]):
                 self._resting = [*self._resting, row][-self._remembered :]
-                row.request.reply.set_result(written)
-            else:
-                self._active.append(row)
+                request.reply.set_result(reply)
+                return True
+            if token != guessed:
+                break
+        return False
 
 
 @dataclass(frozen=True)
@@ -141,9 +158,8 @@ class _View:
     mask: Tensor | None
 
     @classmethod
-    def of(cls, row: _Row) -> "_View":
-        length, count = len(row.tokens), len(row.tokens) - row.read
-        used = row.memory[..., :length, :]
+    def of(cls, row: _Row, length: int) -> "_View":
+        used, count = row.memory[..., :length, :], length - row.read
         mask = used.new_full((count, length), -torch.inf).triu(row.read + 1) if count > 1 else None
         fresh = used[..., row.read :, :]
         return cls(count, fresh.unbind(), used[:, :1].unbind(), used[:, 1:].unbind(), mask)
