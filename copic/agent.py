@@ -2,24 +2,19 @@
 
 import json
 import logging
-import threading
-from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from copic import settings
+from copic.base_agent import BaseAgent
 from copic.config import Config
 from copic.domain import Domain, Json, as_json
 from copic.episode import decide
 from copic.errors import CoPiCError
-from copic.evaluation import evaluate
 from copic.forecast import Forecast, forecast
 from copic.policy import Policy
 from copic.records import derive_seed
-from copic.registry import load_domain
-from copic.results import Result
 from copic.run import Run
 from copic.sandbox import Sandbox
 from copic.start import start_training
@@ -27,7 +22,7 @@ from copic.start import start_training
 logger = logging.getLogger(__name__)
 
 
-class CoPiCAgent:
+class CoPiCAgent(BaseAgent[Policy]):
     """Until it learns or is loaded, it plays `programs`, or else the domain's bundled ones.
 
     Args:
@@ -53,15 +48,9 @@ class CoPiCAgent:
         workers: int | None = None,
         progress: bool = False,
     ) -> None:
-        self.domain = load_domain(domain)
-        self._chosen = Config.layered(
-            Config.of(config).chosen(),
-            {"planner": {"name": planner}, "selector": {"name": selector}},
-            {"programs": programs, "seed": seed, "workers": workers},
-        )
-        self._progress = progress
-        self._policy: Policy | None = None
-        self._lock = threading.Lock()
+        arguments = {"programs": programs, "seed": seed, "workers": workers}
+        names = {"planner": {"name": planner}, "selector": {"name": selector}}
+        super().__init__(domain, config, {**arguments, **names}, progress)
 
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
@@ -81,21 +70,6 @@ class CoPiCAgent:
     def dry_run(self) -> Forecast:
         """The first prompt that `learn` would send, and the most that it could spend."""
         return forecast(self.domain, settings.for_domain(self.domain, self._chosen))
-
-    def evaluate(
-        self,
-        split: str | None = None,
-        *,
-        categories: Sequence[str] | None = None,
-        limit: int | None = None,
-        max_steps: int | None = None,
-        seed: int = 0,
-    ) -> Result:
-        """Play a split, by default the held-out one, with no learning.
-
-        `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones.
-        """
-        return evaluate(self.policy, split, categories, limit, max_steps, seed, self._progress)
 
     def plan(self, task: Json, state: Json) -> list[str]:
         """The actions to take next, or `[]` if every program abstains.
@@ -143,24 +117,8 @@ class CoPiCAgent:
             workers=workers,
             progress=progress,
         )
-        settings.check_run(run, agent.domain, "CoPiC")
-        in_force = settings.for_playing(agent.domain, agent._chosen, run)
-        agent._policy = Policy.of_run(agent.domain, in_force, run)
+        agent._policy = Policy.of_run(agent.domain, agent._settings_for(run, "CoPiC"), run)
         return agent
 
-    @property
-    def policy(self) -> Policy:
-        """The programs and the selector that the agent now acts with."""
-        with self._lock:
-            if self._policy is None:
-                config = settings.for_domain(self.domain, self._chosen)
-                self._policy = Policy.of_programs(self.domain, config)
-            return self._policy
-
-    def __getstate__(self) -> dict[str, object]:
-        """A copy for another process, which loads the selector for itself when it needs it."""
-        policy = self._policy and replace(self._policy)
-        return vars(self) | {"_policy": policy, "_lock": None}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+    def _untrained(self) -> Policy:
+        return Policy.of_programs(self.domain, settings.for_domain(self.domain, self._chosen))

@@ -56,6 +56,7 @@ Ray = Annotated[str | None, Option(help="A Ray cluster's address, or local, to p
 Planner = Annotated[
     str | None, Option(help="openai:MODEL, manual or replay:DIR. By default, the bundled replies.")
 ]
+MaxSteps = Annotated[int | None, Option(min=1, help="Steps an episode.")]
 Seed = Annotated[int | None, Option(min=0, help="The seed of training.")]
 Resume = Annotated[bool, Option("--resume", help="Take up a stopped run.")]
 
@@ -120,6 +121,7 @@ def pgpo(
     planner: Planner = None,
     plan: Annotated[str | None, Option(help="pcode, prose or none.")] = None,
     iterations: Annotated[int | None, Option(min=0, help="After SFT.")] = None,
+    max_steps: MaxSteps = None,
     category: Categories = None,
     config: ConfigFile = None,
     seed: Seed = None,
@@ -129,7 +131,7 @@ def pgpo(
 ) -> None:
     """Train one small model to write a plan and act by itself, from an expert's trajectories."""
     with _reporting(domain):
-        chosen = {"categories": category, "ray": ray}
+        chosen = {"categories": category, "max_steps": max_steps, "ray": ray}
         own = {"pgpo": {"plan": plan, "iterations": iterations}}
         agent = PGPOAgent(
             domain,
@@ -159,7 +161,7 @@ def evaluate(
     split: Annotated[str | None, Option(help="By default, the held-out one.")] = None,
     category: Categories = None,
     limit: Annotated[int | None, Option(min=1, help="Tasks in all.")] = None,
-    max_steps: Annotated[int | None, Option(min=1, help="Steps an episode.")] = None,
+    max_steps: MaxSteps = None,
     baseline: Annotated[str | None, Option(help="react or reflexion, in place of CoPiC.")] = None,
     planner: Annotated[str | None, Option(help="openai:MODEL, for judge or a baseline.")] = None,
     model: Annotated[str | None, Option(help="A chat model to act by itself, as it is.")] = None,

@@ -1,6 +1,6 @@
 """Turn a CoPiC agent into one small model that plans and acts by itself, and watch it play.
 
-python examples/pgpo_agent.py                                   # about 2 hours on 2 cores
+python examples/pgpo_agent.py                                   # learns from the bundled programs
 python examples/pgpo_agent.py --expert runs/house               # learns from your own CoPiC run
 python examples/pgpo_agent.py --config examples/pgpo_7b.toml    # the published setting
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from copic import PGPOAgent
+from copic import Config, PGPOAgent
 
 
 def main(
@@ -21,7 +21,8 @@ def main(
 ) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("copic").setLevel(logging.INFO)
-    PGPOAgent(domain, expert=expert, config=config, progress=True).learn(out, resume=True)
+    settings = config or Config(max_steps=20)  # the published cap
+    PGPOAgent(domain, expert=expert, config=settings, progress=True).learn(out, resume=True)
 
     agent = PGPOAgent.load(out, progress=True)  # no programs and no LLM: one model
     result = agent.evaluate()

@@ -33,7 +33,7 @@ def programs_for(request):
 @pytest.fixture
 def reader(server, tiny_model, tmp_path, monkeypatch):
     """Somebody in an empty folder, with an LLM and little time."""
-    for_domain, evaluate = settings.for_domain, copic.agent.evaluate
+    for_domain, evaluate = settings.for_domain, copic.base_agent.evaluate
 
     def short(domain, chosen):
         small = {"selector": {"name": tiny_model}, "pgpo": {"model": tiny_model}}
@@ -48,8 +48,7 @@ def reader(server, tiny_model, tmp_path, monkeypatch):
     server.respond = programs_for
     monkeypatch.setattr(settings, "for_domain", short)
     monkeypatch.setattr(settings, "for_rollouts", few_steps)
-    for module in (copic.agent, copic.pgpo.agent):
-        monkeypatch.setattr(module, "evaluate", brief)
+    monkeypatch.setattr(copic.base_agent, "evaluate", brief)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     monkeypatch.chdir(tmp_path)
 
@@ -90,7 +89,7 @@ def test_the_reference_covers_the_public_interface():
     reference = (ROOT / "docs/api.md").read_text()
     assert [name for name in copic.__all__ if not re.search(rf"\b{name}\b", reference)] == []
     agents = CoPiCAgent, PGPOAgent
-    methods = (getattr(agent, n) for agent in agents for n in vars(agent) if not n.startswith("_"))
+    methods = (getattr(agent, n) for agent in agents for n in dir(agent) if not n.startswith("_"))
     for function in (
         *agents,
         copic.check,

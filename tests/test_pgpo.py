@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -128,6 +129,8 @@ def test_the_model_folder_is_a_standard_one_and_acts_the_same(run):
 
 def test_in_your_own_loop_on_several_threads_it_acts_as_in_evaluation(run):
     loaded, domain = PGPOAgent.load(run.folder, Blind()), Blind()
+    loaded.converse()
+    loaded = pickle.loads(pickle.dumps(loaded))  # as another process would get it
     tasks = {task.id: task for task in domain.tasks("train")}
 
     def play(episode):
@@ -178,8 +181,14 @@ def test_reduced_precision_with_recomputation_learns(agent, tmp_path, device, ra
     assert losses[-1] < losses[0] - 0.5
 
 
+def test_a_training_that_diverges_says_so_and_saves_no_weights(agent, tmp_path):
+    with pytest.raises(CoPiCError, match=r"diverged at step \d, with a rate of 1e\+30"):
+        agent(**BRIEF | {"sft_rate": 1e30, "sft_batch": 1}).learn(tmp_path)
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
 def test_the_ablations(agent, server, tmp_path):
-    server.script("```\nentities: kind\nWait, then open boxes.\n```")
+    server.script("entities:\nAction: wait", "```\nentities: kind\nWait, then open boxes.\n```")
     settings = BRIEF | {"plan": "prose", "iterations": 1, "following": False}
     result = agent("openai:m", **settings).learn(tmp_path).evaluate(limit=1)
     assert (tmp_path / "plans/coin.txt").read_text() == "entities: kind\nWait, then open boxes.\n"

@@ -1,27 +1,23 @@
 """The PGPO agent: one small model that writes a plan and then acts, with no programs."""
 
-import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from copic import settings
+from copic.base_agent import BaseAgent
 from copic.config import Config
 from copic.domain import Domain, Observation
 from copic.episode import Move, Turn
-from copic.evaluation import evaluate
 from copic.pgpo.policy import ModelPolicy
 from copic.records import Step
-from copic.registry import load_domain
-from copic.results import Result
 from copic.run import Run
 
 if TYPE_CHECKING:
     from copic.pgpo.player import Player
 
 
-class PGPOAgent:
+class PGPOAgent(BaseAgent[ModelPolicy]):
     """Until it learns or is loaded, it plays the untrained model, which is shown the rules.
 
     Args:
@@ -29,11 +25,8 @@ class PGPOAgent:
         model: A chat model's name or folder.
         expert: A CoPiC run, a folder of programs or a JSON Lines file. By default, the domain's
             bundled programs.
-        planner: `openai:MODEL`, `manual` or `replay:DIR`. By default, the bundled replies.
-        config: A `Config` or a TOML file. The other arguments win over it.
-        seed: The seed of training.
-        workers: How many episodes are played at once.
-        progress: Whether to draw progress bars.
+
+    The others are as for `CoPiCAgent`.
     """
 
     def __init__(
@@ -48,15 +41,9 @@ class PGPOAgent:
         workers: int | None = None,
         progress: bool = False,
     ) -> None:
-        self.domain = load_domain(domain)
-        self._chosen = Config.layered(
-            Config.of(config).chosen(),
-            {"planner": {"name": planner}, "pgpo": {"model": model, "expert": expert}},
-            {"seed": seed, "workers": workers},
-        )
-        self._progress = progress
-        self._policy: ModelPolicy | None = None
-        self._lock = threading.Lock()
+        arguments = {"planner": {"name": planner}, "seed": seed, "workers": workers}
+        own = {"pgpo": {"model": model, "expert": expert}}
+        super().__init__(domain, config, {**arguments, **own}, progress)
 
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
@@ -77,21 +64,11 @@ class PGPOAgent:
         self._policy = ModelPolicy.of_run(domain, settings.after_training(domain, run), run)
         return self
 
-    def evaluate(
-        self,
-        split: str | None = None,
-        *,
-        categories: Sequence[str] | None = None,
-        limit: int | None = None,
-        max_steps: int | None = None,
-        seed: int = 0,
-    ) -> Result:
-        """As `CoPiCAgent.evaluate`. The metrics add `invalid_actions` and `adherence`."""
-        return evaluate(self._acting(), split, categories, limit, max_steps, seed, self._progress)
-
     def converse(self) -> "Conversation":
         """For one episode in your own loop. Several may run at once, each on a thread."""
-        return Conversation(self._acting().player)
+        policy = self.policy
+        with self._lock:
+            return Conversation(policy.player)
 
     @classmethod
     def load(
@@ -108,15 +85,12 @@ class PGPOAgent:
         run = Run(Path(path))
         domain = domain or settings.domain_of(run)
         agent = cls(domain, config=config, workers=workers, progress=progress)
-        settings.check_run(run, agent.domain, "PGPO")
-        in_force = settings.for_playing(agent.domain, agent._chosen, run)
+        in_force = agent._settings_for(run, "PGPO")
         agent._policy = ModelPolicy.of_run(agent.domain, in_force, run, iteration)
         return agent
 
-    def _acting(self) -> ModelPolicy:
-        with self._lock:
-            self._policy = self._policy or ModelPolicy.untrained(self.domain, self._chosen)
-            return self._policy
+    def _untrained(self) -> ModelPolicy:
+        return ModelPolicy.untrained(self.domain, self._chosen)
 
 
 class Conversation:

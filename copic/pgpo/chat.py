@@ -10,7 +10,7 @@ from copic.domain import task_text
 from copic.episode import Move, Turn
 from copic.errors import CoPiCError
 
-ACTION = "Action:"  # stands between a plan and the first action
+ACTION = "\nAction:"  # stands between a plan and the first action
 _SLOT = "\ue000"
 
 
@@ -48,7 +48,7 @@ class Chat:
         messages = [self._instruction, opening if goal in opening else f"{goal}\n{opening}"]
         for thought, step in turn.past:
             messages += [
-                f"{thought}\n{ACTION} {step.action}" if thought else step.action,
+                f"{thought}{ACTION} {step.action}" if thought else step.action,
                 step.text,
             ]
         return [self._as_text(message.strip()) for message in messages]

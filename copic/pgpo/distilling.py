@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from copic.domain import Domain
 from copic.errors import CoPiCError
 from copic.pgpo.adherence import performs
+from copic.pgpo.chat import ACTION
 from copic.pgpo.plans import Plan, PlanError, entities_of, steps_in
 from copic.planner import Call, NoReply, Planner
 from copic.planner.replies import code_blocks
@@ -50,6 +51,8 @@ def _checked(plan: Plan, experts: Sequence[Episode]) -> Plan:
     known = {name for episode in experts for name in entities_of(episode.task)}
     if unknown := [name for name in plan.entities if name not in known]:
         raise PlanError(f"the tasks have no entity {', '.join(unknown)}")
+    if ACTION in str(plan):
+        raise PlanError(f'no line may start with "{ACTION.strip()}", which ends a plan')
     if not isinstance(plan.body, str):
         steps = list(steps_in(plan.body))
         actions = [taken.action for episode in experts for taken in episode.trail]

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from copic.errors import CoPiCError
 from copic.files import write_atomically
 from copic.models import optimizer_tensors, read_tensors, restore_optimizer, write_tensors
 from copic.pgpo.loss import Lesson
@@ -62,7 +63,11 @@ def fit(
                 loss = lesson.loss(model) / len(batches[step])
             loss.backward()
             total += loss.detach()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        if not torch.nn.utils.clip_grad_norm_(weights.values(), 1.0).isfinite():
+            raise CoPiCError(
+                f"Training diverged at step {step + 1}, with a rate of {schedule.rate:g}. "
+                "Train into a new folder with a lower one."
+            )
         optimizer.step()
         losses.append(float(total))
         if (now := time.monotonic()) >= due:

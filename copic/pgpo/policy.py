@@ -1,8 +1,8 @@
 """What acts for a PGPO agent: a model, as it came or as an iteration left it."""
 
-import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _PLANS = {"pcode": "", "prose": ", plans in prose", "none": ", no plans"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class ModelPolicy:
     domain: Domain
     config: Config
@@ -32,8 +32,6 @@ class ModelPolicy:
     weights: Path | None = None  # an iteration's, to put on the config's model
     merged: Path | None = None  # a folder that holds the two together
     history: tuple[str, ...] = ()  # what results must say about its training
-    _player: "Player | None" = field(default=None, init=False)
-    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @classmethod
     def untrained(cls, domain: Domain, chosen: Config) -> Self:
@@ -63,16 +61,12 @@ class ModelPolicy:
         merged = run.folder / MODEL if exported else None
         return cls(domain, config, stage, weights_file(run, iteration), merged, run.caveats)
 
-    @property
+    @cached_property
     def player(self) -> "Player":
         from copic.pgpo.weights import Backbone
 
-        with self._lock:
-            if self._player is None:
-                model = str(self.merged or self.config.pgpo.model)
-                backbone = Backbone(model, self.domain, self.config)
-                self._player = backbone.player(None if self.merged else self.weights)
-            return self._player
+        backbone = Backbone(str(self.merged or self.config.pgpo.model), self.domain, self.config)
+        return backbone.player(None if self.merged else self.weights)
 
     def label(self, categories: list[str]) -> str:
         return f"{self.config.pgpo.model}, {self.stage}"
