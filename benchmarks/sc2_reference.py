@@ -33,7 +33,7 @@ def main() -> None:
                 played = workers.play(jobs, None, "")
                 ratios[source] = [episode.metrics[RATIO] for episode in played]
                 if source == bundled.source:
-                    orders = [[s.action for d in e.decisions for s in d.steps] for e in played]
+                    orders = [[step.action for step in e.trail] for e in played]
             best = [min(each) for each in zip(*ratios.values(), strict=True)]
             print(
                 f"{category}, {len(best)} goals: the search matches or beats the bundled program "

@@ -107,7 +107,7 @@ def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterato
         return [Job(task, its, derive_seed(task.id), trace=True) for task, its in chosen]
 
     if not pools:
-        steps = min(_ACTIONS, config.max_steps or domain.max_steps)
+        steps = min(_ACTIONS, config.step_limit(domain))
         config = Config.layered(config.chosen(), {"max_steps": steps})
     walks = jobs(training[:_PLAYED], None)
     with Workers(domain, config) as workers:
@@ -188,9 +188,7 @@ def _endings(domain: Domain, played: Sequence[Episode], by_programs: bool) -> It
             "An episode never ends: its actions cost no steps, so max_steps is not reached.",
             "Let info['steps'] be at least 1.",
         )
-    steps = [
-        step for episode in played for decision in episode.decisions for step in decision.steps
-    ]
+    steps = [step for episode in played for step in episode.trail]
     if steps and all(step.rejected for step in steps):
         yield Finding(
             f"Every action that was tried was rejected, such as {steps[0].action!r}.",
@@ -233,7 +231,7 @@ def _observations(domain: Domain, played: Sequence[Episode]) -> Iterator[Finding
 
 
 def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) -> Iterator[Finding]:
-    from copic.models import default_model, load_tokenizer  # imports torch
+    from copic.models import load_tokenizer, model_name  # imports torch
 
     questions = (
         ask(domain, episode.task, decision.state, decision.candidates * config.evolution.programs)
@@ -241,7 +239,7 @@ def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) ->
         for decision in episode.decisions
     )
     prompt = max((render("selector", **vars(question)) for question in questions), key=len)
-    model = config.selector.name or default_model(config.selector.device)
+    model = model_name(config.selector.name, config.selector.device)
     length = len(load_tokenizer(model)(prompt, verbose=False).input_ids)
     if length > config.selector.max_prompt_tokens:
         yield Finding(

@@ -85,7 +85,7 @@ def train(
     terminal = Console(file=sys.stdout, soft_wrap=dry_run)
     with _reporting(domain):
         chosen = {"categories": category, "preset": preset, "ray": ray}
-        settings = Config.layered(Config.of(config).chosen(), chosen)
+        settings = Config.of(config).overridden(chosen)
         agent = CoPiCAgent(
             domain,
             planner=planner,
@@ -138,7 +138,7 @@ def pgpo(
             model=model,
             expert=expert,
             planner=planner,
-            config=Config.layered(Config.of(config).chosen(), chosen, own),
+            config=Config.of(config).overridden(chosen, own),
             seed=seed,
             workers=workers,
             progress=True,
@@ -176,10 +176,10 @@ def evaluate(
     with _reporting(domain):
         if run and programs:
             raise CoPiCError("Give --run or --programs, not both.")
-        settings = Config.layered(Config.of(config).chosen(), {"baseline": baseline, "ray": ray})
+        settings = Config.of(config).overridden({"baseline": baseline, "ray": ray})
         if settings.baseline and (run or programs or selector):
             raise CoPiCError("A baseline plays without --run, --programs and --selector.")
-        if planner and selector != "judge" and not settings.baseline:
+        if planner and (selector or settings.selector.name) != "judge" and not settings.baseline:
             raise CoPiCError("Evaluation calls a planner only with --selector judge or --baseline.")
         by_pgpo = run is not None and Run(run).manifest.method == "PGPO"
         if iteration is not None and not by_pgpo:
@@ -260,7 +260,7 @@ def _resumable(command: str, domain: str, out: Path) -> Iterator[None]:
         yield
     except (AwaitingReplies, KeyboardInterrupt) as stop:
         waiting = isinstance(stop, AwaitingReplies)
-        say(stop if waiting else "Interrupted. All finished work is saved.")
+        say(stop if waiting else "Interrupted." + " All finished work is saved." * Run.exists(out))
         if Run.exists(out):
             say(shlex.join(["copic", command, domain, "--out", str(out), "--resume"]), "bold")
         raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None

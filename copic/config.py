@@ -1,6 +1,5 @@
 """Every setting, with its default. docs/configuration.md explains them."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,8 +14,9 @@ from pydantic import (
     PositiveInt,
 )
 
+from copic.domain import Domain
 from copic.errors import CoPiCError, explain
-from copic.files import read_text
+from copic.files import read_toml
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -143,10 +143,7 @@ class Config(Section):
     def load(cls, path: str | Path) -> Self:
         """Read a TOML file. `programs` and `pgpo.expert` are relative to it."""
         path = Path(path)
-        try:
-            return cls.model_validate(tomllib.loads(read_text(path))).beside(path)
-        except ValueError as error:
-            raise CoPiCError(f"{path}: {explain(error)}") from None
+        return read_toml(path, cls).beside(path)
 
     @classmethod
     def of(cls, given: "Config | str | Path | None") -> "Config":
@@ -171,8 +168,11 @@ class Config(Section):
         programs, expert = (
             path and file.parent / path.expanduser() for path in (self.programs, self.pgpo.expert)
         )
-        paths = {"programs": programs, "pgpo": {"expert": expert}}
-        return self.layered(self.model_dump(exclude_unset=True), paths)
+        return self.overridden({"programs": programs, "pgpo": {"expert": expert}})
+
+    def overridden(self, *layers: Mapping[str, Any]) -> Self:
+        """As `layered`, but before the preset is applied, so that a layer can name another."""
+        return self.layered(self.model_dump(exclude_unset=True), *layers)
 
     def chosen(self) -> dict[str, Any]:
         """The settings that were given rather than left to their defaults, with the preset's."""
@@ -182,6 +182,9 @@ class Config(Section):
     def batches(self) -> int:
         """In a round. More episodes make more batches, not larger ones, so memory stays flat."""
         return self.ppo.updates or -(-self.episodes // self.ppo.batch_episodes)
+
+    def step_limit(self, domain: Domain) -> int:
+        return self.max_steps or domain.max_steps
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted name."""

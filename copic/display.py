@@ -10,6 +10,7 @@ from rich.text import Text
 
 from copic.checking import Finding
 from copic.forecast import Forecast
+from copic.pgpo.layout import stage_name
 from copic.planner.ledger import tokens_by_round
 from copic.results import Result, Score
 from copic.run import Run
@@ -80,7 +81,7 @@ def iterations_table(run: Run) -> Group:
     table = _table("on validation", "pairs", "won", "success", "95% interval", "steps", "reward")
     for entry in run.metrics():
         number, score = entry["iteration"], Score(**{key: entry[key] for key in Score.model_fields})
-        name = f"iteration {number}" if number else "SFT"
+        name = stage_name(number)
         found = "{plan_driven} + {plan_following}".format(**entry) if number else "-"
         chosen = number == run.progress.best
         table.add_row(name + " (chosen)" * chosen, found, *_cells(score), style="bold" * chosen)

@@ -4,7 +4,7 @@ import json
 import re
 import string
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsFloat, TypedDict
@@ -106,6 +106,13 @@ class Domain(ABC):
     def make_env(self, max_steps: int | None = None) -> gym.Env[Observation, str]:
         """The env as the agent meets it: plain JSON values, a full `info` and a step limit."""
         return _Standardised(self.build_env(), max_steps or self.max_steps)
+
+
+def seeded_tasks(categories: Iterable[str], split: str, seed: int, training: int) -> list[Task]:
+    """Tasks that are seeds. The held-out ones are the `seed`th hundred from a million."""
+    first = 1_000_000 + 100 * seed
+    seeds = range(training) if split == "train" else range(first, first + 100)
+    return [Task(f"{category}-{n}", category, n) for category in categories for n in seeds]
 
 
 def task_text(task: Json) -> str:

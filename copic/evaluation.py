@@ -22,9 +22,11 @@ def evaluate(
     domain, split = policy.domain, split or policy.domain.test_split
     asked = {"categories": categories, "max_steps": max_steps}
     config = Config.layered(policy.config.chosen(), asked)
-    max_steps = config.max_steps or domain.max_steps
+    max_steps = config.step_limit(domain)
     tasks = grouped(evaluation_tasks(domain, config, split, seed, limit))
     label = policy.label(list(tasks))  # which also finds a missing pool before anything is played
+    if isinstance(policy, Policy):
+        policy.renew_budget()
     with Workers(domain, config, progress) as workers:
         played = policy.play(workers, tasks, seed)
     return Result.of(

@@ -153,4 +153,4 @@ class Evolution:
 
     @property
     def _max_steps(self) -> int:
-        return self.run.manifest.config.max_steps or self.domain.max_steps
+        return self.run.manifest.config.step_limit(self.domain)

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +32,22 @@ def read_record(path: Path, model: type[Model], text: str | None = None) -> Mode
         return model.model_validate_json(read_text(path) if text is None else text)
     except ValueError as error:
         raise CoPiCError(f"{path} is damaged: {explain(error)}") from None
+
+
+def read_records(path: Path, model: type[Model]) -> list[Model]:
+    return [read_record(path, model, line) for line in read_text(path).split("\n") if line]
+
+
+def write_records(path: Path, records: Iterable[BaseModel]) -> None:
+    """As JSON Lines."""
+    write_atomically(path, "".join(record.model_dump_json() + "\n" for record in records))
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(tomllib.loads(read_text(path)))
+    except ValueError as error:
+        raise CoPiCError(f"{path}: {explain(error)}") from None
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -9,11 +9,9 @@ from typing import Any
 
 import gymnasium as gym
 
-from copic.domain import Domain, Env, Json, Observation, Task, as_json
+from copic.domain import Domain, Env, Json, Observation, Task, as_json, seeded_tasks
 from copic.errors import CoPiCError
 from copic.records import derive_seed
-
-_TRAINING_SEEDS, _TEST_SEEDS = range(200), 100  # test seeds start at a million
 
 
 class GymDomain(Domain):
@@ -33,9 +31,7 @@ class GymDomain(Domain):
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
         """By default a task is a seed for `reset`: 200 a category to train on, and 100 to test."""
-        first = 1_000_000 + seed * _TEST_SEEDS
-        seeds = _TRAINING_SEEDS if split == "train" else range(first, first + _TEST_SEEDS)
-        return [Task(f"{category}-{n}", category, n) for category in self.categories for n in seeds]
+        return seeded_tasks(self.categories, split, seed, training=200)
 
     def start(self, env: gym.Env[Any, Any], task: Task) -> tuple[Any, Json]:
         """Reset the env. By default the seed is `task.data` if that is a whole number."""

@@ -9,12 +9,13 @@ from copic.domain import task_text
 from copic.prompts import estimate_tokens
 from copic.records import Episode, Pool
 from copic.results import Score
+from copic.validation import merit
 
 _LISTED = 4  # kinds of error, and of rejected action
 
 
 def summarise(
-    episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: int, actions: int = 12
+    episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: int, actions: int
 ) -> str:
     """Totals, errors and rejected actions, then the worst episodes, within the token budget.
 
@@ -24,7 +25,7 @@ def summarise(
     if not played:
         return "No episode could be played."
     numbers = {program.name: number for number, program in enumerate(pool, 1)}
-    ranked = sorted(played, key=lambda episode: (episode.success, episode.reward, -episode.steps))
+    ranked = sorted(played, key=merit)
     wins = [episode for episode in ranked if episode.success]
     example = [_story(wins[-1], numbers, "Best win", actions)] if wins else []
     if example and estimate_tokens(example[0]) > tokens // 3:
@@ -61,8 +62,7 @@ def _rejections(episodes: Sequence[Episode]) -> Iterator[str]:
     rejected = Counter(
         (step.action, step.rejected)
         for episode in episodes
-        for decision in episode.decisions
-        for step in decision.steps
+        for step in episode.trail
         if step.rejected
     )
     for (action, reason), count in rejected.most_common(_LISTED):

@@ -34,8 +34,8 @@ def find_device(name: str | None) -> torch.device:
     return device
 
 
-def default_model(device: str | None) -> str:
-    return CPU_MODEL if find_device(device).type == "cpu" else GPU_MODEL
+def model_name(name: str | None, device: str | None) -> str:
+    return name or (CPU_MODEL if find_device(device).type == "cpu" else GPU_MODEL)
 
 
 def load_model(name: str, precision: str = "float32") -> Any:
@@ -63,7 +63,7 @@ def loading(name: str) -> Iterator[None]:
     try:
         with no_progress_bars():
             yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise CoPiCError(
             f"Cannot load the model '{name}': {str(error).splitlines()[0]} "
             "Name a Hugging Face model or a folder that holds one."

@@ -138,6 +138,10 @@ class Policy:
             raise CoPiCError(f"{who} needs a live planner: --planner openai:MODEL.")
         return MeteredChat(planner, self.config.planner)
 
+    def renew_budget(self) -> None:
+        if self._llm_tokens:
+            self.chat.tokens = 0
+
     @property
     def _llm_tokens(self) -> int:
         return self.chat.tokens if "chat" in vars(self) else 0

@@ -76,7 +76,8 @@ class Result(Score):
     categories: dict[str, Score]
 
 
-def wilson_interval(successes: float, trials: int, z: float = 1.959964) -> tuple[float, float]:
+def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
+    z = 1.959964  # for 95%
     centre = (successes + z**2 / 2) / (trials + z**2)
     half = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
     return max(0.0, centre - half), min(1.0, centre + half)

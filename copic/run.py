@@ -6,7 +6,7 @@ Every file is written whole or not at all. A piece of work writes its files firs
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, Self
@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict
 from copic.config import Config
 from copic.domain import Json
 from copic.errors import CoPiCError
-from copic.files import UNFINISHED, read_record, read_text, write_atomically
+from copic.files import UNFINISHED, read_record, read_records, read_text, write_atomically
 from copic.planner.ledger import FOLDER, Ledger
 from copic.records import Episode, FileName, Pool, Program, Record
 from copic.registry import registered_domain
@@ -199,12 +199,8 @@ class Run:
         return self.folder / "programs" / category / f"{name}.py"
 
 
-def write_episodes(path: Path, episodes: Iterable[Episode]) -> None:
-    write_atomically(path, "".join(episode.model_dump_json() + "\n" for episode in episodes))
-
-
 def read_episodes(path: Path) -> list[Episode]:
-    return [read_record(path, Episode, line) for line in read_text(path).split("\n") if line]
+    return read_records(path, Episode)
 
 
 def _migrated(manifest: Manifest) -> Manifest:

@@ -10,16 +10,15 @@ from copic.policy import JUDGE, RANDOM, TRAINED, UNTRAINED
 from copic.registry import is_registered, registered_domain
 from copic.run import Manifest, Method, Run
 
-# These say where and with whose help a run goes on, not what it learns: a resume may change them.
-_MOVABLE = (
-    "workers",
-    "ray",
-    "episode_timeout",
-    "selector.device",
-    "planner.",
-    "pgpo.device",
-    "pgpo.recompute",
-)
+# These belong to the machine, not to the run.
+_MACHINE: dict[str, Any] = {
+    "workers": True,
+    "ray": True,
+    "selector": {"device"},
+    "pgpo": {"device", "recompute"},
+}
+# A PGPO model was trained with these, and is another model with others.
+_INGRAINED = ("pgpo.model", "pgpo.lora_rank", "pgpo.plan", "pgpo.rules")
 ROLLOUTS = 16  # episodes at once, for a model that acts by itself
 
 
@@ -56,39 +55,38 @@ def for_resuming(domain: Domain, chosen: Config, run: Run, method: Method) -> Co
     saved, asked = run.manifest.config, for_domain(domain, chosen).flat()
     if saved.programs and not saved.planner.name and chosen.planner.name:
         raise CoPiCError(f"{run.folder} was started without a planner. Train into a new folder.")
+    # They say where and with whose help a run goes on, not what it learns.
+    movable = (*_keys(of_machine(saved)), "episode_timeout", "planner.")
     changes: dict[str, Any] = {}
     for key in _keys(chosen.chosen()):
-        if key.startswith(_MOVABLE):
+        if key.startswith(movable):
             section, _, name = key.rpartition(".")
             (changes.setdefault(section, {}) if section else changes)[name] = asked[key]
         elif asked[key] != saved.flat()[key]:
-            raise CoPiCError(
-                f"{run.folder} was started with {key} = {saved.flat()[key]}, not {asked[key]}. "
-                "Leave it out to resume, or train into a new folder."
-            )
+            advice = "Leave it out to resume, or train into a new folder."
+            raise CoPiCError(_other_setting(run, key, asked[key], advice))
     return Config.layered(saved.model_dump(exclude={"ray"}), changes)
 
 
 def for_playing(domain: Domain, chosen: Config, run: Run) -> Config:
     """A saved run's settings, less those that belong to its machine or would spend money."""
-    local: dict[str, Any] = dict.fromkeys(
-        ("workers", "ray", "planner", "programs", "preset", "baseline"), True
-    )
-    local |= {"selector": {"name", "device"}, "pgpo": {"device"}}
-    saved = run.manifest.config.model_dump(exclude=local)
-    return Config.layered({"workers": domain.settings.get("workers")}, saved, chosen.chosen())
+    trained, asked = run.manifest.config, for_domain(domain, chosen).flat()
+    for key in _keys(chosen.chosen()) if run.manifest.method == "PGPO" else ():
+        if key in _INGRAINED and asked[key] != trained.flat()[key]:
+            raise CoPiCError(_other_setting(run, key, asked[key], "Leave it out to play the run."))
+    local = _MACHINE | dict.fromkeys(("planner", "programs", "preset", "baseline"), True)
+    saved = trained.model_dump(exclude=local | {"selector": {"name", "device"}})
+    own = {key: domain.settings.get(key) for key in ("workers", "planner")}
+    return Config.layered(own, saved, chosen.chosen())
 
 
 def after_training(domain: Domain, run: Run) -> Config:
     """The settings for playing a run on the machine that has just trained it."""
-    used = run.manifest.config
-    local: dict[str, Any] = {
-        "workers": True,
-        "ray": True,
-        "selector": {"device"},
-        "pgpo": {"device"},
-    }
-    return for_playing(domain, Config.layered(used.model_dump(include=local)), run)
+    return for_playing(domain, Config.layered(of_machine(run.manifest.config)), run)
+
+
+def of_machine(config: Config) -> dict[str, Any]:
+    return config.model_dump(include=_MACHINE)
 
 
 def for_rollouts(config: Config) -> Config:
@@ -121,6 +119,11 @@ def check_run(run: Run, domain: Domain, method: Method) -> None:
         raise CoPiCError(f"{run.folder} is a {run.manifest.method} run, not a {method} run.")
     if domain.name != run.manifest.domain:
         raise CoPiCError(f"{run.folder} is a run of {run.manifest.domain}, not of {domain.name}.")
+
+
+def _other_setting(run: Run, key: str, asked: object, advice: str) -> str:
+    saved = run.manifest.config.flat()[key]
+    return f"{run.folder} was started with {key} = {saved}, not {asked}. {advice}"
 
 
 def _model_folder(name: str | None) -> str | None:

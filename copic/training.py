@@ -10,10 +10,11 @@ from copic.drafting import Drafting
 from copic.episode import Job
 from copic.errors import for_each
 from copic.evolution import Evolution
+from copic.files import write_records
 from copic.planner import Planner
 from copic.records import Episode, Pool, derive_seed
 from copic.results import Score
-from copic.run import Run, read_episodes, write_episodes
+from copic.run import Run, read_episodes
 from copic.tasks import TrainingTasks
 from copic.validation import Standing, Validation, mean_merit
 from copic.workers import Workers
@@ -41,7 +42,7 @@ class Training:
         self._given = given
         self.run, self._tasks, self._workers, self._tuning = run, tasks, workers, tuning
         self._config, self._progress = run.manifest.config, run.progress
-        self._max_steps = self._config.max_steps or domain.max_steps
+        self._max_steps = self._config.step_limit(domain)
         selector_at = tuning.selector_at if tuning else lambda checkpoint: None
         self._validation = Validation(run, workers, tasks, selector_at)
         drafting = Drafting(domain, self._config, planner, run.ledger) if planner else None
@@ -71,7 +72,7 @@ class Training:
                 episodes, metrics = self._tuning.learn_from(jobs, batch, self._workers, title)
             else:
                 episodes = self._workers.play(jobs, None, title)
-            write_episodes(self.run.batch_file(batch), episodes)
+            write_records(self.run.batch_file(batch), episodes)
             self._progress.batches = batch
             if episodes:
                 score = Score.of(episodes, self._max_steps)

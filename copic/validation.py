@@ -8,8 +8,9 @@ from statistics import fmean, stdev
 from typing import TypeVar
 
 from copic.episode import Job
+from copic.files import write_records
 from copic.records import Episode, Pool, Program, derive_seed
-from copic.run import Run, read_episodes, write_episodes
+from copic.run import Run, read_episodes
 from copic.selector import Selector
 from copic.tasks import TrainingTasks
 from copic.workers import Workers
@@ -116,5 +117,5 @@ class Validation:
         if not path.exists():
             jobs = [Job(t, pool, derive_seed(t.id)) for t in self.tasks[category].validation]
             selector = self.selector_at(checkpoint) if contested else None
-            write_episodes(path, self.workers.play(jobs, selector, f"Validating {category}"))
+            write_records(path, self.workers.play(jobs, selector, f"Validating {category}"))
         return read_episodes(path)

@@ -1,8 +1,8 @@
 """Turn a CoPiC agent into one small model that plans and acts by itself, and watch it play.
 
-python examples/pgpo_agent.py                                   # learns from the bundled programs
-python examples/pgpo_agent.py --expert runs/house               # learns from your own CoPiC run
-python examples/pgpo_agent.py --config examples/pgpo_7b.toml    # the published setting
+python examples/pgpo_agent.py                                         # from the bundled programs
+python examples/pgpo_agent.py --expert runs/house --out runs/pupil    # from a CoPiC run of yours
+python examples/pgpo_agent.py --config examples/pgpo_7b.toml --out runs/7b
 """
 
 import logging

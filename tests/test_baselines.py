@@ -65,6 +65,13 @@ def test_a_baseline_keeps_to_the_budget_and_needs_a_live_planner(server, tmp_pat
         CoPiCAgent(Boxes(), config=Config(baseline="react")).learn(tmp_path)
 
 
+def test_each_evaluation_has_a_budget_of_its_own(server):
+    server.script("Action: wait")
+    config = Config(baseline="react", planner={"token_budget": 9_000})
+    agent = CoPiCAgent(Boxes(), planner="openai:m", config=config)
+    assert [agent.evaluate(limit=1, max_steps=4).llm_tokens for _ in range(3)] == [480] * 3
+
+
 def test_the_lower_bound_is_just_under_a_react_that_never_thinks(server):
     task = next(t for t in Boxes().tasks("test") if t.data == "blue")
     source = 'def plan(task, state):\n    return ["open red", "open green", "open blue"]'

@@ -74,3 +74,16 @@ def test_a_missing_extra_says_how_to_install_it():
 def test_a_limit_is_spread_over_the_categories():
     tasks = evaluation_tasks(TwoBoxes(), Config(), "test", 0, limit=5)
     assert [task.category for task in tasks] == ["coin", "gem", "coin", "gem", "coin"]
+
+
+def test_a_later_preset_undoes_an_earlier_one():
+    config = Config(preset="paper", seed=3).overridden({"preset": "default"})
+    assert (Config.layered(config.chosen()).evolution.gate, config.seed) == (True, 3)
+
+
+def test_a_run_is_played_with_the_planner_limits_of_its_domain():
+    class Wordy(Boxes):
+        settings = Boxes.settings | {"planner": {"token_budget": 7}}
+
+    agent = CoPiCAgent.load(Path(__file__).parent / "runs/format-1", Wordy())
+    assert agent.policy.config.planner.token_budget == 7

@@ -85,7 +85,7 @@ def test_the_iterations_explore_as_the_method_says(run):
 
 
 def test_validation_chooses_the_iteration(run):
-    merits = [(entry["successes"], round(entry["mean_reward"], 9)) for entry in run.metrics()]
+    merits = [(entry["successes"], -entry["mean_steps"]) for entry in run.metrics()]
     assert run.progress.best == merits.index(max(merits))
     for iteration, entry in enumerate(run.metrics()):
         loaded = PGPOAgent.load(run.folder, Blind(), iteration=iteration)
@@ -240,7 +240,8 @@ def test_a_chat_that_outgrows_the_model_ends_the_episode(agent):
 
 
 def test_a_copic_run_is_an_expert_and_the_two_kinds_of_run_are_told_apart(agent, run, tmp_path):
-    programs, config = write_programs(tmp_path / "p", patient=PATIENT), Config(episodes=2)
+    programs = write_programs(tmp_path / "p", patient=PATIENT)
+    config = Config(episodes=2, max_steps=1)  # a limit at which it cannot win, and PGPO's is 3
     teacher = CoPiCAgent(Blind(), programs=programs, selector="random", config=config)
     teacher.learn(tmp_path / "copic")
     agent(**BRIEF, expert=tmp_path / "copic").learn(tmp_path / "pgpo")
@@ -295,13 +296,37 @@ def test_a_bad_line_is_named(agent, tmp_path, bad, complaint):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_domain_of_your_own_is_told_what_it_lacks(chat_model, tmp_path):
+    for options, lack in (([], "--plan none"), (["--plan", "none"], "--expert")):
+        refused = command("pgpo", "boxes:Blind", "--out", tmp_path, "--model", chat_model, *options)
+        assert (refused.exit_code, lack in refused.stderr) == (1, True)
+
+
+def test_a_run_is_played_as_it_was_trained_and_its_template_never_runs(run, tmp_path):
+    folder = shutil.copytree(run.folder, tmp_path / "run")
+    with pytest.raises(CoPiCError, match=r"pgpo\.plan = pcode, not none"):
+        PGPOAgent.load(folder, Blind(), config=Config(pgpo={"plan": "none"}))
+    (folder / "model/chat_template.jinja").write_text("{{ 1 / 0 }}")
+    assert PGPOAgent.load(folder, Blind()).evaluate(limit=1).metrics["adherence"] > 0
+    (folder / "model/model.safetensors").write_bytes(b"cut")
+    with pytest.raises(CoPiCError, match="Cannot load the model"):
+        PGPOAgent.load(folder, Blind()).converse()
+    (folder / "plans/coin.txt").write_text("entities:")
+    with pytest.raises(CoPiCError, match=r"coin\.txt is damaged: the plan has no steps"):
+        PGPOAgent(Blind()).learn(folder, resume=True)
+
+
 def test_the_commands(run, chat_model, tmp_path):
     folder = shutil.copytree(run.folder, tmp_path / "run")
     resumed = command("pgpo", "boxes:Blind", "--out", folder, "--resume")
     assert (resumed.exit_code, resumed.stdout.count("(chosen)")) == (0, 1)
     played = command("eval", "boxes:Blind", "--run", folder, "--iteration", 0, "--json")
     assert json.loads(played.stdout)["selector"] == f"{chat_model}, SFT"
-    assert "invalid_actions" in command("eval", "boxes:Blind", "--model", folder / "model").stdout
+    by_run, by_model = (
+        json.loads(command("eval", "boxes:Blind", *what, "--json").stdout)
+        for what in (["--run", folder], ["--model", folder / "model"])
+    )
+    assert by_run["categories"] == by_model["categories"]
     for wrong in (["--iteration", 1], ["--run", folder, "--selector", "random"]):
         assert command("eval", "boxes:Blind", *wrong).exit_code == 1
     changed = command("pgpo", "boxes:Blind", "--out", folder, "--resume", "--plan", "none")

@@ -75,9 +75,23 @@ def test_a_game_cannot_end_a_message_or_start_one(chat):
     assert example.tokens.count(chat.end) == chat.example(WON).tokens.count(chat.end)
 
 
-def test_a_model_with_no_chat_template_is_refused(tokenizer):
-    tokenizer.chat_template = None
-    with pytest.raises(CoPiCError, match="needs a chat template"):
+@pytest.mark.parametrize("refusal", ["raise_exception('no')", "''"])
+def test_without_system_messages_the_instruction_opens_the_first(tokenizer, refusal):
+    tokenizer.chat_template = (
+        f"{{% for m in messages %}}{{{{ {refusal} if m.role == 'system' else "
+        "m.role ~ ': ' ~ m.content ~ '<|im_end|>' }}{% endfor %}"
+    )
+    prompt = tokenizer.decode(Chat(tokenizer, "Act.").prompt(turn()))
+    assert prompt == "user: Act.\n\nFind it.\nThree boxes.<|im_end|>assistant:"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [None, "{{ messages[-1].content }}", "{% for m in messages %}{{ m.content }}. {% endfor %}"],
+)
+def test_a_model_with_no_usable_chat_template_is_refused(tokenizer, template):
+    tokenizer.chat_template = template
+    with pytest.raises(CoPiCError, match="chat template"):
         Chat(tokenizer, "Act.")
 
 

@@ -223,9 +223,10 @@ def test_a_run_of_the_third_format_opens_with_each_iteration(tmp_path):
     run = Run(folder)
     assert len(read_episodes(folder / "experts.jsonl")) == run.metrics()[0]["trajectories"] == 12
     # It trained all weights, so any model of that shape stands in for the one that it started from.
-    config = Config(pgpo={"model": str(folder / "model")})
+    settings = run.manifest.config.overridden({"pgpo": {"model": str(folder / "model")}})
+    edit(folder / "run.json", config=settings.model_dump(mode="json"))
     for entry in run.metrics():
-        agent = PGPOAgent.load(folder, Blind(), iteration=entry["iteration"], config=config)
+        agent = PGPOAgent.load(folder, Blind(), iteration=entry["iteration"])
         assert agent.evaluate("validation", limit=2).metrics == entry["metrics"]
     assert PGPOAgent.load(folder, Blind()).evaluate(limit=1).metrics["adherence"] > 0
 

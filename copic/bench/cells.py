@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from copic import settings
 from copic.agent import CoPiCAgent
@@ -58,7 +57,7 @@ def sample(table: Table, seed: int, out: Path, overrides: Config, progress: bool
             cells += player.cells(name, tasks)
     main = player.run_folder("copic")
     metrics = Run(main).metrics() if Run.exists(main) else []
-    return Sample(cells, metrics, config.max_steps or domain.max_steps, tuple(domain.open_ended))
+    return Sample(cells, metrics, config.step_limit(domain), tuple(domain.open_ended))
 
 
 @dataclass(frozen=True)
@@ -135,9 +134,9 @@ class _Player:
                 yield _Row(variant.label + label, policy, workers, categories)
 
     def _playing(self, variant: Variant, run: Run) -> Config:
-        keys: dict[str, Any] = {"planner": True, "workers": True, "pgpo": {"device"}}
-        local = self.chosen.model_dump(include=keys, exclude_unset=True)
-        return settings.for_playing(self.domain, Config.layered(local, variant.playing), run)
+        planner = {"planner": self.chosen.planner.model_dump(exclude_unset=True)}
+        chosen = Config.layered(settings.of_machine(self.chosen), planner, variant.playing)
+        return settings.for_playing(self.domain, chosen, run)
 
     def _can_ask(self, variant: Variant) -> bool:
         planner = self.chosen.planner.name or ""

@@ -1,16 +1,14 @@
 """A benchmark's file: which domains, variants and seeds. docs/benchmarks.md explains it."""
 
-import tomllib
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
 from copic.bench.variants import VARIANTS
 from copic.config import Config, Section
-from copic.errors import CoPiCError, explain
-from copic.files import read_text
+from copic.files import read_toml
 
 
 class Table(Section):
@@ -51,10 +49,6 @@ class Grid(Section):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            grid: dict[str, Any] = tomllib.loads(read_text(path))
-            loaded = cls.model_validate(grid)
-        except ValueError as error:
-            raise CoPiCError(f"{path}: {explain(error)}") from None
+        loaded = read_toml(path, cls)
         tables = [t.model_copy(update={"config": t.config.beside(path)}) for t in loaded.tables]
         return loaded.model_copy(update={"tables": tuple(tables)})

@@ -59,7 +59,8 @@ class Outcomes:
 
     def _file(self, policy: Policy | ModelPolicy, tasks: Sequence[Task]) -> Path:
         category = tasks[0].category
-        facts = (self._identity(policy, category), self.table.task_seed, [t.id for t in tasks])
+        played = self.table.split, self.table.task_seed, [task.id for task in tasks]
+        facts = (self._identity(policy, category), played)
         key = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
         return self.folder / policy.domain.name / category / f"{key}.json"
 
@@ -75,9 +76,7 @@ class Outcomes:
         pool = policy.pool(category)
         if len(pool) == 1:
             return rules, digest(pool)
-        weights = (
-            policy.checkpoint and (policy.checkpoint / "adapter_model.safetensors").read_bytes()
-        )
+        weights = policy.checkpoint and [*map(_checksum, sorted(policy.checkpoint.iterdir()))]
         selector = config.selector
         model = (selector.name, selector.precision, selector.max_prompt_tokens, weights)
         return rules, digest(pool), model, asking if selector.name == JUDGE else None

@@ -62,6 +62,8 @@ def _selector(name: str) -> dict[str, Any]:
 
 
 def _each_iteration(run: Run) -> Iterator[tuple[str, int]]:
+    if not run.progress.validated:
+        raise CoPiCError(f"{run.folder} has no iteration after SFT.")
     for iteration in range(1, run.progress.validated + 1):
         yield f", iteration {iteration}", iteration
 

@@ -9,9 +9,9 @@ from typing import Any
 from copic.domain import task_text
 from copic.episode import Move, Turn
 from copic.errors import CoPiCError
+from copic.pgpo.frame import Frame
 
 ACTION = "\nAction:"  # stands between a plan and the first action
-_SLOT = "\ue000"
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,18 @@ class Example:
 
 
 class Chat:
-    def __init__(self, tokenizer: Any, instruction: str) -> None:
+    def __init__(self, tokenizer: Any, instruction: str, frame: Frame | None = None) -> None:
+        self.frame = frame or Frame.of(tokenizer)
         self._tokenizer, self._instruction = tokenizer, instruction
         self._lock = threading.Lock()
         added = tokenizer.added_tokens_decoder.values()
         special = "|".join(re.escape(token.content) for token in added if token.special)
         self._special = re.compile(special or "(?!)")
-        end = tokenizer.chat_template and self._special.search(self._frame(4)[3])
+        end = self._special.search(self.frame.observation)
         if not end:
             raise CoPiCError(
-                f"The model '{tokenizer.name_or_path}' needs a chat template that ends a reply "
-                "with a special token. Name a chat or instruct model."
+                f"The chat template of '{tokenizer.name_or_path}' does not end a reply with a "
+                "special token. Name another model."
             )
         self._end_length = end.end()
         self.end: int = tokenizer.convert_tokens_to_ids(end[0])
@@ -55,19 +56,15 @@ class Chat:
 
     def prompt(self, turn: Turn) -> list[int]:
         """Up to where the model's next reply starts."""
-        messages = self.messages(turn)
-        frame = self._frame(len(messages) + 2)
-        text = "".join(chain(*zip(frame, [*messages, ""], strict=False)))
+        messages = enumerate([*self.messages(turn), ""])
+        text = "".join(self.frame.before(number) + message for number, message in messages)
         return list(self._encode(text.rstrip(" ")).input_ids)
 
     def example(self, turn: Turn) -> Example:
         """All of `turn`'s past, up to the end of the model's last reply."""
-        messages = self.messages(turn)
         text, spans = "", []
-        for number, (before, message) in enumerate(
-            zip(self._frame(len(messages)), messages, strict=False)
-        ):
-            text += before + message
+        for number, message in enumerate(self.messages(turn)):
+            text += self.frame.before(number) + message
             if number and number % 2 == 0:
                 spans.append((len(text) - len(message), len(text) + self._end_length))
         encoded = self._encode(text[: spans[-1][1]])
@@ -78,12 +75,6 @@ class Chat:
     def decode(self, tokens: list[int]) -> str:
         with self._lock:
             return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
-
-    def _frame(self, count: int) -> list[str]:
-        """What the template puts before each of that many messages, and after the last."""
-        roles = ["system", *("assistant" if n % 2 else "user" for n in range(count - 1))]
-        empty = [{"role": role, "content": _SLOT} for role in roles]
-        return str(self._tokenizer.apply_chat_template(empty, tokenize=False)).split(_SLOT)
 
     def _as_text(self, message: str) -> str:
         """So that nothing which a game or a model wrote can end a message or start one."""

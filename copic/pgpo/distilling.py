@@ -2,19 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
+from copic.config import Config
 from copic.domain import Domain
 from copic.errors import CoPiCError
+from copic.files import read_text
 from copic.pgpo.adherence import performs
 from copic.pgpo.chat import ACTION
 from copic.pgpo.plans import Plan, PlanError, entities_of, steps_in
 from copic.planner import Call, NoReply, Planner
+from copic.planner.choice import choose_planner
+from copic.planner.ledger import FOLDER, REPLY
 from copic.planner.replies import code_blocks
 from copic.prompts import render
 from copic.records import Episode
 from copic.run import Run
 
 _SHOWN = 4
+
+
+def planner_for(domain: Domain, config: Config) -> Planner | None:
+    kind = config.pgpo.plan
+    if kind == "none":
+        return None
+    recorded = domain.bundle and any(domain.bundle.glob(f"{FOLDER}/*/round-0/{kind}.{REPLY}"))
+    if not (config.planner.name or recorded):
+        raise CoPiCError(
+            f"{domain.name} has no recorded plans. "
+            "Name a --planner (openai:MODEL or manual), or use --plan none."
+        )
+    return choose_planner(domain, config)
 
 
 def distil(domain: Domain, run: Run, planner: Planner, experts: Sequence[Episode]) -> Plan:
@@ -59,6 +77,13 @@ def _checked(plan: Plan, experts: Sequence[Episode]) -> Plan:
         if not any(performs(action, step, {}) for action in actions for step in steps):
             raise PlanError("no action of the expert starts with the name of a step")
     return plan
+
+
+def read_plan(path: Path, config: Config) -> Plan:
+    try:
+        return Plan.parse(read_text(path), prose=config.pgpo.plan == "prose")
+    except PlanError as error:
+        raise CoPiCError(f"{path} is damaged: {error}.") from None
 
 
 def with_plan(expert: Episode, plan: Plan) -> Episode:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, NonNegativeInt
 
+from copic import settings
 from copic.agent import CoPiCAgent
 from copic.config import Config
 from copic.domain import Domain, Task
@@ -26,6 +27,8 @@ _TRAJECTORIES = 600  # from a CoPiC agent, unless the config says how many
 def expert_episodes(domain: Domain, config: Config, progress: bool) -> list[Episode]:
     """Won episodes on training tasks. None is on a validation task."""
     source = config.pgpo.expert
+    if not (source or domain.bundle):
+        raise CoPiCError(f"{domain.name} has no bundled programs. Name an --expert.")
     if source and not source.is_dir():
         experts = _from_file(domain, config, source, progress)
     else:
@@ -38,8 +41,11 @@ def expert_episodes(domain: Domain, config: Config, progress: bool) -> list[Epis
 def _from_agent(
     domain: Domain, config: Config, source: Path | None, progress: bool
 ) -> list[Episode]:
+    # The expert plays by the model's rules, whatever it was trained with.
+    rules = {"max_steps": config.step_limit(domain), "stall_limit": config.stall_limit}
+    here = Config.layered(settings.of_machine(config), rules)
     if source and Run.exists(source):
-        policy = CoPiCAgent.load(source, domain).policy
+        policy = CoPiCAgent.load(source, domain, config=here).policy
     else:
         policy = CoPiCAgent(domain, programs=source, config=config).policy
     if TSL in policy.history:
@@ -47,9 +53,8 @@ def _from_agent(
     waiting = in_turn(tasks.training for tasks in training_tasks(domain, config).values())
     for category in grouped(waiting):
         policy.pool(category)  # finds a missing one before anything is played
-    local = config.model_dump(include={"max_steps", "workers", "ray"})
     wanted, experts = config.pgpo.trajectories or _TRAJECTORIES, list[Episode]()
-    with Workers(domain, Config.layered(policy.config.chosen(), local), progress) as workers:
+    with Workers(domain, policy.config, progress) as workers:
         while waiting and (missing := wanted - len(experts)):
             tasks, waiting = waiting[:missing], waiting[missing:]
             by_category = policy.play(workers, grouped(tasks), config.seed, trace=True)

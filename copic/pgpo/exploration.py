@@ -7,12 +7,12 @@ from statistics import fmean
 
 from copic.domain import Json, Task
 from copic.episode import Job
-from copic.files import read_record, read_text, write_atomically
+from copic.files import read_records, write_records
 from copic.pgpo.adherence import own_adherence
 from copic.pgpo.pairs import PREFIX, Pair, Pairing, Prefix, Side, moves
 from copic.pgpo.player import Player
 from copic.records import Episode, derive_seed
-from copic.run import Run, read_episodes, write_episodes
+from copic.run import Run, read_episodes
 from copic.workers import Workers
 
 EXPLORED, CONTINUED, PREFIXES = "explored.jsonl", "continued.jsonl", "prefixes.jsonl"
@@ -45,7 +45,7 @@ class Exploration:
             continued = self._rollouts(CONTINUED, player, [self._job(e, 1) for e in experts])
             player.cache_clear()  # the scorer needs its memory
             both = [b for b in zip(experts, continued, strict=True) if pairing.worth_scoring(*b)]
-            prefixes = self._prefixes(pairing, [episode for sides in both for episode in sides])
+            prefixes = self._prefixes(both)
             following = list(pairing.plan_following(both, prefixes))
         metrics = {
             "explored": len(experts),
@@ -67,37 +67,34 @@ class Exploration:
         path = self.run.iteration_folder(self.iteration) / name
         if not path.exists():
             title = f"Iteration {self.iteration}, {path.stem}"
-            write_episodes(path, player().play(self.workers, jobs, title))
+            write_records(path, player().play(self.workers, jobs, title))
         return read_episodes(path)
 
-    def _prefixes(self, pairing: Pairing, episodes: Sequence[Episode]) -> list[Prefix]:
-        """The scorer is the SFT model, in every iteration."""
-        path, config = (
-            self.run.iteration_folder(self.iteration) / PREFIXES,
-            self.run.manifest.config,
-        )
+    def _prefixes(self, both: Sequence[tuple[Episode, Episode]]) -> list[Prefix]:
+        path = self.run.iteration_folder(self.iteration) / PREFIXES
         if not path.exists():
-            count, lines = config.pgpo.scorer_rollouts, []
-            draws = [derive_seed(config.seed, self.iteration, n) for n in range(count)]
-            jobs = [self._job(episode, PREFIX, draw) for episode in episodes for draw in draws]
-            title = f"Iteration {self.iteration}, scoring"
-            played = self.player_of(0).play(self.workers, jobs, title) if jobs else []
-            for n, episode in enumerate(episodes):
-                rollouts = played[n * count : (n + 1) * count]
-                adherence = {
-                    "prefix": own_adherence(episode, PREFIX),
-                    "trajectory": own_adherence(episode),
-                    "rollouts": fmean(map(own_adherence, rollouts)),
-                }
-                prefix = Prefix(
-                    id=episode.id,
-                    side=_SIDES[n % 2],
-                    reward=pairing.reward(rollouts),
-                    adherence=adherence if config.pgpo.plan == "pcode" else {},
-                )
-                lines.append(prefix.model_dump_json() + "\n")
-            write_atomically(path, "".join(lines))
-        return [read_record(path, Prefix, line) for line in read_text(path).split("\n") if line]
+            sides = [side for episodes in both for side in zip(_SIDES, episodes, strict=True)]
+            write_records(path, self.scored(sides) if sides else [])
+        return read_records(path, Prefix)
+
+    def scored(self, sides: Sequence[tuple[Side, Episode]]) -> list[Prefix]:
+        """The scorer is the SFT model, in every iteration."""
+        config, pairing = self.run.manifest.config, Pairing(self.run.manifest.open_ended)
+        count, prefixes = config.pgpo.scorer_rollouts, []
+        draws = [derive_seed(config.seed, self.iteration, n) for n in range(count)]
+        jobs = [self._job(episode, PREFIX, draw) for _, episode in sides for draw in draws]
+        played = self.player_of(0).play(self.workers, jobs, f"Iteration {self.iteration}, scoring")
+        for n, (side, episode) in enumerate(sides):
+            rollouts = played[n * count : (n + 1) * count]
+            adherence = {
+                "prefix": own_adherence(episode, PREFIX),
+                "trajectory": own_adherence(episode),
+                "rollouts": fmean(map(own_adherence, rollouts)),
+            }
+            measures = adherence if config.pgpo.plan == "pcode" else {}
+            reward = pairing.reward(rollouts)
+            prefixes.append(Prefix(id=episode.id, side=side, reward=reward, adherence=measures))
+        return prefixes
 
 
 def correlations(prefixes: Sequence[Prefix]) -> dict[str, float]:

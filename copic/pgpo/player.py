@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from copic.config import Config
+from copic.domain import Task
 from copic.episode import Actor, Job, Move, Turn, turns_of
 from copic.errors import CoPiCError
 from copic.pgpo.adherence import measured
 from copic.pgpo.chat import Chat, Example, read_reply
 from copic.pgpo.generation import Generator, Request
-from copic.records import Episode
+from copic.records import Episode, derive_seed
 from copic.settings import ROLLOUTS
 from copic.workers import Workers
 
@@ -27,6 +28,11 @@ class Player(Actor):
     def play(self, workers: Workers, jobs: Sequence[Job], title: str) -> list[Episode]:
         pcode = self._config.plan == "pcode"
         return [measured(episode, pcode) for episode in workers.play(jobs, self, title)]
+
+    def attempt(self, workers: Workers, tasks: Sequence[Task], seed: int) -> list[Episode]:
+        """Greedily, as validation and evaluation do."""
+        jobs = [Job(task, None, derive_seed(seed, task.id), trace=True) for task in tasks]
+        return self.play(workers, jobs, "Playing")
 
     def act(self, turn: Turn) -> Move | None:
         chat, prompt = self._chat, self._chat.prompt(turn)
@@ -45,10 +51,13 @@ class Player(Actor):
     def within_reach(self, experts: Sequence[Episode]) -> list[Episode]:
         """Those that the model could write. None is cut short, and none is left out unsaid."""
         obstacles = [self._obstacle(self._chat.example(turns_of(e)[-1])) for e in experts]
-        for obstacle, count in Counter(filter(None, obstacles)).items():
-            message = f"{count} of {len(experts)} expert trajectories {obstacle}."
-            if count > len(experts) / 10:
-                raise CoPiCError(f"{message} Change that limit or max_steps, for a new run.")
+        counts = Counter(filter(None, obstacles))
+        message = " ".join(
+            f"{n} of {len(experts)} expert trajectories {o}." for o, n in counts.items()
+        )
+        if counts.total() > len(experts) / 10:
+            raise CoPiCError(f"{message} Change that limit or max_steps, for a new run.")
+        if counts:
             logger.warning("%s They are left out.", message)
         return [expert for expert, obstacle in zip(experts, obstacles, strict=True) if not obstacle]
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from copic import settings
-from copic.config import Config
+from copic.config import Config, PGPOConfig
 from copic.domain import Domain, Task
-from copic.episode import Job
 from copic.errors import CoPiCError
-from copic.pgpo.layout import MODEL, weights_file
-from copic.records import derive_seed
+from copic.files import read_record
+from copic.pgpo.frame import Frame
+from copic.pgpo.layout import FRAME, MANNER, MODEL, stage_name, weights_file
 from copic.results import Played
 from copic.run import Run
 from copic.tasks import grouped
@@ -31,17 +31,21 @@ class ModelPolicy:
     stage: str
     weights: Path | None = None  # an iteration's, to put on the config's model
     merged: Path | None = None  # a folder that holds the two together
+    frame: Frame | None = None
     history: tuple[str, ...] = ()  # what results must say about its training
 
     @classmethod
     def untrained(cls, domain: Domain, chosen: Config) -> Self:
-        """It has learned neither the rules nor to write a plan, so it is shown the rules."""
-        from copic.models import default_model  # torch takes seconds to import
+        """Unless PGPO exported it, it is shown the rules and asked for no plan."""
+        from copic.models import model_name  # torch takes seconds to import
 
-        model = chosen.pgpo.model or default_model(chosen.pgpo.device)
-        own = {"pgpo": {"rules": True, "plan": "none", "model": model}}
-        config = settings.for_domain(domain, Config.layered(chosen.chosen(), own))
-        return cls(domain, settings.for_rollouts(config), "not fine-tuned")
+        model = model_name(chosen.pgpo.model, chosen.pgpo.device)
+        manner, stage = {"rules": True, "plan": "none"}, "not fine-tuned"
+        if (path := Path(model, MANNER)).is_file():
+            manner = read_record(path, PGPOConfig).model_dump(include=set(manner))
+            stage = "as PGPO exported it"
+        own = Config.layered(chosen.chosen(), {"pgpo": manner | {"model": model}})
+        return cls(domain, settings.for_rollouts(settings.for_domain(domain, own)), stage)
 
     @classmethod
     def of_run(cls, domain: Domain, config: Config, run: Run, iteration: int | None = None) -> Self:
@@ -54,18 +58,20 @@ class ModelPolicy:
             raise CoPiCError(
                 f"{run.folder} has the iterations 0 to {progress.validated}, not {iteration}."
             )
-        stage = (f"PGPO iteration {iteration}" if iteration else "SFT") + _PLANS[config.pgpo.plan]
+        stage = "PGPO " * bool(iteration) + stage_name(iteration) + _PLANS[config.pgpo.plan]
         exported = (
             progress.finished and iteration == progress.best and (run.folder / MODEL).exists()
         )
         merged = run.folder / MODEL if exported else None
-        return cls(domain, config, stage, weights_file(run, iteration), merged, run.caveats)
+        weights, frame = weights_file(run, iteration), read_record(run.folder / FRAME, Frame)
+        return cls(domain, config, stage, weights, merged, frame, run.caveats)
 
     @cached_property
     def player(self) -> "Player":
         from copic.pgpo.weights import Backbone
 
-        backbone = Backbone(str(self.merged or self.config.pgpo.model), self.domain, self.config)
+        name = str(self.merged or self.config.pgpo.model)
+        backbone = Backbone(name, self.domain, self.config, self.frame)
         return backbone.player(None if self.merged else self.weights)
 
     def label(self, categories: list[str]) -> str:
@@ -75,7 +81,5 @@ class ModelPolicy:
         self, workers: Workers, tasks: Mapping[str, Sequence[Task]], seed: int, trace: bool = True
     ) -> dict[str, Played]:
         """All categories together, to keep each pass full. The metrics need every trace."""
-        everything = [task for its in tasks.values() for task in its]
-        jobs = [Job(task, None, derive_seed(seed, task.id), trace=True) for task in everything]
-        episodes = self.player.play(workers, jobs, "Playing")
+        episodes = self.player.attempt(workers, [t for its in tasks.values() for t in its], seed)
         return {category: Played(its) for category, its in grouped(episodes).items()}

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,29 +11,28 @@ import torch
 from copic import settings
 from copic.config import Config
 from copic.domain import Domain, Json
-from copic.episode import Job, turns_of
+from copic.episode import turns_of
 from copic.errors import CoPiCError, for_each
-from copic.files import read_text, write_atomically
-from copic.models import default_model
+from copic.files import read_record, read_text, write_atomically, write_records
+from copic.models import model_name
 from copic.pgpo.chat import Example
-from copic.pgpo.distilling import distil, with_plan
+from copic.pgpo.distilling import distil, planner_for, read_plan, with_plan
 from copic.pgpo.experts import expert_episodes
 from copic.pgpo.exploration import Exploration, Found
 from copic.pgpo.fitting import CHECKPOINT, LOSSES, Schedule, computing_in, fit
-from copic.pgpo.layout import EXPERTS, MODEL, VALIDATED, plan_file, weights_file
+from copic.pgpo.frame import Frame
+from copic.pgpo.layout import EXPERTS, FRAME, MODEL, VALIDATED, plan_file, stage_name, weights_file
 from copic.pgpo.loss import Comparison, Lesson, lessons_from, log_likelihood
-from copic.pgpo.pairs import Pair
+from copic.pgpo.pairs import Pair, Pairing
 from copic.pgpo.plans import Plan
 from copic.pgpo.player import Player
 from copic.pgpo.weights import Backbone
 from copic.planner import Planner
-from copic.planner.choice import choose_planner
 from copic.progress import tracked
 from copic.records import Episode, derive_seed
 from copic.results import Score
-from copic.run import Run, read_episodes, write_episodes
+from copic.run import Run, read_episodes
 from copic.tasks import VALIDATION, evaluation_tasks, grouped
-from copic.validation import mean_merit
 from copic.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -47,10 +46,11 @@ def start_training(
     config = settings.for_training(domain, chosen, out, resume, "PGPO")
     if config.tsl or config.baseline or config.programs:
         raise CoPiCError("PGPO takes no tsl, baseline or programs. Give programs as the expert.")
-    planner = None if config.pgpo.plan == "none" else choose_planner(domain, config)
-    name = config.pgpo.model or default_model(config.pgpo.device)
+    planner = planner_for(domain, config)
+    name = model_name(config.pgpo.model, config.pgpo.device)
     config = Config.layered(config.chosen(), {"pgpo": {"model": name}})
-    backbone = Backbone(name, domain, settings.for_rollouts(config))
+    frame = read_record(out / FRAME, Frame) if (out / FRAME).exists() else None
+    backbone = Backbone(name, domain, settings.for_rollouts(config), frame)
     player = backbone.player()
     logger.info("Model: %s.", name)
     experts = []
@@ -61,8 +61,9 @@ def start_training(
         Workers(domain, backbone.config, progress) as workers,
         Run.open_for_training(out, settings.manifest_of(domain, config, "PGPO"), resume) as run,
     ):
+        write_atomically(out / FRAME, backbone.chat.frame.model_dump_json(indent=2) + "\n")
         if experts:
-            write_episodes(out / EXPERTS, experts)
+            write_records(out / EXPERTS, experts)
         yield Training(run, backbone, workers, planner, progress)
 
 
@@ -87,7 +88,7 @@ class Training:
                 assert self._planner
                 written = distil(self._domain, self.run, self._planner, by_category[category])
                 write_atomically(path, f"{written}\n")
-            plans[category] = Plan.parse(read_text(path), self._config.pgpo.plan == "prose")
+            plans[category] = read_plan(path, self._config)
 
         if self._planner:
             by_category = grouped(self._experts)
@@ -147,20 +148,17 @@ class Training:
         config, run, folder = self._config, self.run, self.run.iteration_folder(iteration)
         (folder / CHECKPOINT).unlink(missing_ok=True)
         tasks = evaluation_tasks(self._domain, config, VALIDATION, 0, config.pgpo.validation_tasks)
-        jobs = [Job(task, None, derive_seed(0, task.id), trace=True) for task in tasks]
-        episodes = self._player(iteration).play(self._workers, jobs, "Validation")
-        write_episodes(folder / VALIDATED, episodes)
+        episodes = self._player(iteration).attempt(self._workers, tasks, 0)
+        write_records(folder / VALIDATED, episodes)
         best = read_episodes(run.iteration_folder(run.progress.best) / VALIDATED)
-        if mean_merit(episodes) > mean_merit(best):
+        if self._merit(episodes) > self._merit(best):
             run.progress.best = iteration
         run.progress.validated = iteration
-        max_steps = config.max_steps or self._domain.max_steps
-        score = Score.of(episodes, max_steps)
+        score = Score.of(episodes, config.step_limit(self._domain))
         losses = json.loads(read_text(folder / LOSSES))
         entry = {"kind": "iteration", "iteration": iteration} | self._facts
         run.commit(entry | score.model_dump() | {"losses": losses})
-        stage = f"Iteration {iteration}" if iteration else "SFT"
-        logger.info("%s, on validation tasks: %s", stage, score)
+        logger.info("After %s, on validation tasks: %s", stage_name(iteration), score)
 
     def finish(self) -> None:
         run = self.run
@@ -168,6 +166,11 @@ class Training:
             self._backbone.export(weights_file(run, run.progress.best), run.folder / MODEL)
             run.progress.finished = True
             run.commit()
+
+    def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
+        """Not the reward: where steps cost, that would favour a model that loses quickly."""
+        score = Score.of(episodes, self._config.step_limit(self._domain))
+        return round(Pairing(self._domain.open_ended).reward(episodes), 9), -score.mean_steps
 
     def _example(self, episode: Episode) -> Example:
         return self._backbone.chat.example(turns_of(episode)[-1])

@@ -13,8 +13,11 @@ from torch import Tensor
 from copic.config import Config
 from copic.domain import Domain
 from copic.errors import CoPiCError
+from copic.files import write_atomically
 from copic.models import find_device, load_model, load_tokenizer, no_progress_bars, read_tensors
 from copic.pgpo.chat import Chat
+from copic.pgpo.frame import Frame
+from copic.pgpo.layout import MANNER
 from copic.pgpo.player import Player
 from copic.prompts import render
 from copic.records import derive_seed
@@ -27,11 +30,14 @@ class Backbone:
     name: str
     domain: Domain
     config: Config
+    frame: Frame | None = None  # by default, that of the model's chat template
 
     @cached_property
     def chat(self) -> Chat:
         instruction = render("player", domain=self.domain, rules=self.config.pgpo.rules)
-        return Chat(load_tokenizer(self.name, special_tokens_as_text=False), instruction)
+        return Chat(
+            load_tokenizer(self.name, special_tokens_as_text=False), instruction, self.frame
+        )
 
     def trainable(self, weights: Path | None) -> Any:
         """The weights that learn stay in float32, where small steps are not rounded away."""
@@ -63,6 +69,9 @@ class Backbone:
             load_tokenizer(self.name, special_tokens_as_text=False).save_pretrained(folder)
         except (OSError, SafetensorError) as error:
             raise CoPiCError(f"Cannot write {folder}: {error}") from None
+        write_atomically(
+            folder / MANNER, self.config.pgpo.model_dump_json(include={"plan", "rules"})
+        )
 
     def _merged(self, weights: Path | None) -> Any:
         config = self.config.pgpo

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from copic.config import PlannerConfig
@@ -53,14 +53,16 @@ class Ledger:
         return Reply(text=text, usage=Usage.estimate(self.prompt(call), text))
 
     def usages(self) -> dict[Call, Usage]:
-        return {
+        """By category, round and slot."""
+        found = {
             Call(
                 category=path.parent.parent.name,
                 round=int(path.parent.name.removeprefix("round-")),
                 slot=path.name.removesuffix(f".{USAGE}"),
             ): read_record(path, Usage)
-            for path in sorted(self.folder.glob(f"*/round-[0-9]*/*.{USAGE}"))
+            for path in self.folder.glob(f"*/round-[0-9]*/*.{USAGE}")
         }
+        return {call: found[call] for call in sorted(found, key=astuple)}
 
     def tokens(self) -> int:
         return sum(usage.tokens for usage in self.usages().values())

@@ -8,6 +8,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from copic.domain import Json
+from copic.pgpo.layout import stage_name
 from copic.report.templates import TEMPLATES
 from copic.run import Run
 
@@ -144,6 +145,6 @@ def of_losses(entries: Sequence[Json]) -> list[Chart]:
     for entry in entries:
         losses, size = entry["losses"], len(entry["losses"]) // _LOSS_POINTS + 1
         if line := [(n, fmean(losses[n : n + size])) for n in range(0, len(losses), size)]:
-            title = f"Iteration {entry['iteration']}" if entry["iteration"] else "SFT"
+            title = f"Loss in {stage_name(entry['iteration'])}"
             charts.append(Chart(title, "", "step", {title: line}))
     return charts

@@ -22,11 +22,11 @@ from copic.config import SelectorConfig
 from copic.errors import CoPiCError
 from copic.files import write_atomically
 from copic.models import (
-    default_model,
     find_device,
     load_model,
     load_tokenizer,
     loading,
+    model_name,
     read_tensors,
     write_tensors,
 )
@@ -53,7 +53,7 @@ class Activations:
 class LMSelector(nn.Module, Selector):
     def __init__(self, config: SelectorConfig, seed: int = 0) -> None:
         super().__init__()
-        self.name = config.name or default_model(config.device)
+        self.name = model_name(config.name, config.device)
         self.device = find_device(config.device)
         self._max_prompt_tokens = config.max_prompt_tokens
         with torch.random.fork_rng(devices=[]):

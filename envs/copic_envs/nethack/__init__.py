@@ -5,12 +5,10 @@ from pathlib import Path
 from types import MappingProxyType
 
 from copic import Domain, Env, Json, Task, require_extra
+from copic.domain import seeded_tasks
 from copic_envs.nethack.goals import GOALS
 
 __all__ = ["NetHack"]
-
-TRAINING_SEEDS = range(1_000)
-TEST_SEEDS = 100  # a category; they start at a million
 
 
 class NetHack(Domain):
@@ -32,9 +30,7 @@ class NetHack(Domain):
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
         require_extra("nethack", "nle")
-        first = 1_000_000 + seed * TEST_SEEDS
-        seeds = TRAINING_SEEDS if split == "train" else range(first, first + TEST_SEEDS)
-        return [Task(f"{category}-{n}", category, n) for category in GOALS for n in seeds]
+        return seeded_tasks(GOALS, split, seed, training=1_000)
 
     def build_env(self) -> Env:
         require_extra("nethack", "nle")

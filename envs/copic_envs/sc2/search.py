@@ -90,9 +90,9 @@ def gas_for(orders: Sequence[Order]) -> int:
     return sum([order.item.gas for order in orders if order.item])
 
 
-def search(goal: Goal, seed: int = 0) -> list[Order]:
-    """The quickest build order found. The same arguments give the same one."""
-    rng, start = random.Random(f"{key(goal)} {seed}"), Candidate.new()
+def search(goal: Goal) -> list[Order]:
+    """The quickest build order found. The same goal gives the same one."""
+    rng, start = random.Random(f"{key(goal)} 0"), Candidate.new()
     elite: dict[Shape, Candidate] = {}
 
     def enter(candidate: Candidate) -> None:
