@@ -26,7 +26,7 @@ def main(
             {"categories": [category], "episodes": episodes, "validation_tasks": 4},
             {"evolution": {"rounds": 0}},
         )
-        peaks.append(apart(partial(train, domain, config, report))[1])
+        peaks.append(apart(partial(train, domain, config, report))[1].resident)
         size = report.stat().st_size / 1e6
         print(f"{episodes} episodes: {peaks[-1]:.2f} GB, and a report of {size:.1f} MB")
     print(f"{peaks[1] / peaks[0]:.2f} times the memory")

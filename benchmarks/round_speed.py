@@ -5,13 +5,16 @@ runs in a new process, with the model already loaded when its clock starts. Scor
 once more by itself, on the very decisions that the plain round met.
 """
 
+import gc
 import random
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -34,6 +37,7 @@ from copic.sandbox import Sandbox
 from copic.selector import Question, ask
 from copic.start import start_training
 from copic.tasks import training_tasks
+from copic.workers import default_workers
 
 DOMAIN = load_domain("alfworld")
 Met = list[tuple[Question, Question]]  # each decision with a plan a program, and with them merged
@@ -115,9 +119,17 @@ def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
             training.practise(0)
             training.validate(0)
     del training
-    selector = load_selector(config)
-    with selector.shared_by(1), clock.timing("scoring"):
-        scores = [selector.logits(merged) for _, merged in met if len(merged.plans) > 1]
+    gc.collect()  # or the first selector would still be held
+    selector, workers = load_selector(config), default_workers()
+    contested = [merged for _, merged in met if len(merged.plans) > 1]
+    # As in training: a thread for each worker, with its own episodes and its share of the cores.
+    episodes = [list(its) for _, its in groupby(contested, lambda question: question.task)]
+    with (
+        selector.shared_by(workers),
+        ThreadPoolExecutor(workers) as threads,
+        clock.timing("scoring"),
+    ):
+        scores = [*chain(*threads.map(lambda its: [*map(selector.logits, its)], episodes))]
     return clock, [logits.index(max(logits)) for logits in scores]
 
 
@@ -134,9 +146,7 @@ def main(
 
     (plain, met), memory = apart(partial(plain_round, configured("float32")))
     print(f"{len(met)} decisions, {sum(len(merged.plans) > 1 for _, merged in met)} contested")
-    print(
-        "plain:", *(f"{name} {ns / 1e9:.1f} s," for name, ns in plain.items()), f"{memory:.2f} GB"
-    )
+    print("plain:", *(f"{name} {ns / 1e9:.1f} s," for name, ns in plain.items()), memory)
     exact: list[int] = []
     for precision in ("float32", "bfloat16"):
         (clock, choices), memory = apart(partial(copic_round, configured(precision), met))
@@ -144,7 +154,7 @@ def main(
         ratios = (f"{name} {plain[name] / clock[name]:.1f} times faster," for name in plain)
         same = sum(one == other for one, other in zip(exact, choices, strict=True))
         rate = len(met) / clock["scoring"] * 1e9
-        print(f"{precision}:", *ratios, f"{memory:.2f} GB, {rate:.1f} decisions a second,", end=" ")
+        print(f"{precision}:", *ratios, f"{memory}, {rate:.1f} decisions a second,", end=" ")
         print(f"{same} of {len(exact)} choices as in float32")
 
 

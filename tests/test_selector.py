@@ -15,7 +15,7 @@ from copic.config import SelectorConfig
 from copic.episode import sample
 from copic.models import ARCHITECTURES
 from copic.selector import Question
-from copic.selector.model import NO_PLAN, LMSelector
+from copic.selector.model import NO_PLAN, LMSelector, normalisers
 
 QUESTION = Question(
     "put a hot apple in fridge.",
@@ -73,11 +73,17 @@ def test_one_pass_equals_a_row_a_plan_however_plans_overlap(selector, plans):
     assert_equals_plain(selector, Question("t", "s", tuple(" ".join(plan) for plan in plans)))
 
 
-@pytest.mark.parametrize("rows", [768, 3])
-def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(
-    selector, rows, monkeypatch
-):
-    monkeypatch.setattr("copic.selector.model._HEAD_ROWS", rows)
+@pytest.mark.parametrize(("words", "scale"), [(1, 1), (2048, 1), (5000, 1), (5000, 100)])
+def test_normalisers_in_slices_equal_those_over_the_whole_vocabulary(words, scale):
+    seeded = torch.Generator().manual_seed(words)
+    hidden = (scale * torch.randn(7, 16, generator=seeded)).double().requires_grad_()
+    vocabulary = torch.randn(words, 16, generator=seeded).double()
+    both = normalisers(hidden, vocabulary), (hidden @ vocabulary.T).logsumexp(-1)
+    torch.testing.assert_close(*both)
+    torch.testing.assert_close(*(torch.autograd.grad(x.square().sum(), hidden) for x in both))
+
+
+def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(selector):
     questions = [QUESTION, Question("short", "", ("a", "b c"))]
     lora = [weight for weight in selector.actor.parameters() if weight.requires_grad]
     batch, _ = selector([selector.encode(question) for question in questions])

@@ -16,7 +16,6 @@ import torch
 from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.checkpoint import checkpoint
 
 from copic.config import SelectorConfig
 from copic.errors import CoPiCError
@@ -36,8 +35,8 @@ from copic.selector.prefix import Prefix
 from copic.selector.tree import Tree
 
 NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
-_HEAD_ROWS = 768
-_WORTH_SHARING = 20  # tokens, which take about as long as one more pass
+_HEAD_SLICE = 2048  # words
+_WORTH_SHARING = 8  # tokens: one more pass costs about 20, once for all of an episode's decisions
 _PREFIXES = 16
 _REMEMBERED_BYTES = 400 * 2**20
 
@@ -231,15 +230,20 @@ def _with_lora(name: str, config: SelectorConfig) -> Any:
 
 
 def _log_probabilities(head: nn.Linear, hidden: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
-    """Of each token at its node. Long plans go in slices: a row has the whole vocabulary."""
+    """Of each token at its node."""
+    return (hidden[nodes] * head.weight[tokens]).sum(-1) - normalisers(hidden, head.weight)[nodes]
 
-    def normaliser(rows: Tensor) -> Tensor:
-        total: Tensor = head(rows).logsumexp(-1)
-        return total
 
-    if len(hidden) <= _HEAD_ROWS:
-        totals = normaliser(hidden)
-    else:
-        slices = hidden.split(_HEAD_ROWS)
-        totals = torch.cat([checkpoint(normaliser, rows, use_reentrant=False) for rows in slices])
-    return (hidden[nodes] * head.weight[tokens]).sum(-1) - totals[nodes]
+def normalisers(hidden: Tensor, vocabulary: Tensor) -> Tensor:
+    """Each row's logsumexp over a frozen vocabulary, taken a slice at a time with its gradient.
+
+    Logits for the whole vocabulary are never held: writing them out cost more than computing them.
+    """
+    rows = hidden.detach()
+    totals, slopes = rows.new_full((len(rows), 1), -torch.inf), torch.zeros_like(rows)
+    for words in vocabulary.split(_HEAD_SLICE):
+        logits = rows @ words.T
+        before, totals = totals, totals.logaddexp(logits.logsumexp(-1, keepdim=True))
+        if hidden.requires_grad:  # the gradient is the mean word under the softmax
+            slopes.mul_((before - totals).exp()).addmm_(logits.sub_(totals).exp_(), words)
+    return totals.squeeze(-1) + ((hidden - rows) * slopes).sum(-1)
