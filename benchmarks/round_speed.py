@@ -5,7 +5,6 @@ runs in a new process, with the model already loaded when its clock starts. Scor
 once more by itself, on the very decisions that the plain round met.
 """
 
-import gc
 import random
 import tempfile
 import time
@@ -14,7 +13,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, product
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -62,7 +61,9 @@ def first_drafts(category: str) -> list[Program]:
 
 def plain_round(config: Config) -> tuple[Clock, Met]:
     [(category, tasks)] = training_tasks(DOMAIN, config).items()
-    selector, env, rng, clock = load_selector(config), DOMAIN.make_env(), random.Random(0), Clock()
+    with patch("copic.selector.model.pack"):  # the stock layers
+        selector = load_selector(config)
+    env, rng, clock = DOMAIN.make_env(), random.Random(0), Clock()
     met: Met = []
 
     def play(task: Task, temperature: float) -> list[tuple[Question, int, float, float]]:
@@ -102,7 +103,7 @@ def plain_round(config: Config) -> tuple[Clock, Met]:
     return clock, met
 
 
-def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
+def copic_round(config: Config) -> Clock:
     clock, update = Clock(), SelectorPPO.update
 
     def timed_update(*arguments: Any) -> dict[str, float]:
@@ -118,11 +119,13 @@ def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
         with clock.timing("round"):
             training.practise(0)
             training.validate(0)
-    del training
-    gc.collect()  # or the first selector would still be held
-    selector, workers = load_selector(config), default_workers()
+    return clock
+
+
+def copic_scoring(config: Config, met: Met) -> tuple[Clock, list[int]]:
+    """As in training: a thread for each worker, with its own episodes and its share of cores."""
+    selector, workers, clock = load_selector(config), config.workers or 1, Clock()
     contested = [merged for _, merged in met if len(merged.plans) > 1]
-    # As in training: a thread for each worker, with its own episodes and its share of the cores.
     episodes = [list(its) for _, its in groupby(contested, lambda question: question.task)]
     with (
         selector.shared_by(workers),
@@ -136,25 +139,27 @@ def copic_round(config: Config, met: Met) -> tuple[Clock, list[int]]:
 def main(
     category: str = "heat", episodes: int = 16, validation: int = 16, model: str | None = None
 ) -> None:
-    def configured(precision: str) -> Config:
+    def configured(precision: str, workers: int) -> Config:
         # Each way does the same work: no program is validated alone, and no update stops early.
         return Config.layered(
             {"categories": [category], "episodes": episodes, "validation_tasks": validation},
             {"selector": {"name": model, "precision": precision, "guarantee": False}},
-            {"ppo": {"target_kl": 1e9}},
+            {"ppo": {"target_kl": 1e9}, "workers": workers},
         )
 
-    (plain, met), memory = apart(partial(plain_round, configured("float32")))
+    (plain, met), memory = apart(partial(plain_round, configured("float32", 1)))
     print(f"{len(met)} decisions, {sum(len(merged.plans) > 1 for _, merged in met)} contested")
     print("plain:", *(f"{name} {ns / 1e9:.1f} s," for name, ns in plain.items()), memory)
     exact: list[int] = []
-    for precision in ("float32", "bfloat16"):
-        (clock, choices), memory = apart(partial(copic_round, configured(precision), met))
-        exact = exact or choices
+    for precision, workers in product(("float32", "bfloat16"), (default_workers(), 1)):
+        config = configured(precision, workers)
+        clock, memory = apart(partial(copic_round, config))
+        (scoring, choices), _ = apart(partial(copic_scoring, config, met))
+        clock, exact = Clock(clock + scoring), exact or choices
         ratios = (f"{name} {plain[name] / clock[name]:.1f} times faster," for name in plain)
         same = sum(one == other for one, other in zip(exact, choices, strict=True))
-        rate = len(met) / clock["scoring"] * 1e9
-        print(f"{precision}:", *ratios, f"{memory}, {rate:.1f} decisions a second,", end=" ")
+        print(f"{precision}, {workers} workers:", *ratios, f"{memory},", end=" ")
+        print(f"{len(met) / clock['scoring'] * 1e9:.1f} decisions a second,", end=" ")
         print(f"{same} of {len(exact)} choices as in float32")
 
 

@@ -15,7 +15,8 @@ from copic.config import SelectorConfig
 from copic.episode import sample
 from copic.models import ARCHITECTURES
 from copic.selector import Question
-from copic.selector.model import NO_PLAN, LMSelector, normalisers
+from copic.selector.kernels import PackedLinear, normalisers
+from copic.selector.model import NO_PLAN, LMSelector
 
 QUESTION = Question(
     "put a hot apple in fridge.",
@@ -76,11 +77,28 @@ def test_one_pass_equals_a_row_a_plan_however_plans_overlap(selector, plans):
 @pytest.mark.parametrize(("words", "scale"), [(1, 1), (2048, 1), (5000, 1), (5000, 100)])
 def test_normalisers_in_slices_equal_those_over_the_whole_vocabulary(words, scale):
     seeded = torch.Generator().manual_seed(words)
-    hidden = (scale * torch.randn(7, 16, generator=seeded)).double().requires_grad_()
-    vocabulary = torch.randn(words, 16, generator=seeded).double()
-    both = normalisers(hidden, vocabulary), (hidden @ vocabulary.T).logsumexp(-1)
+    hidden = (scale * torch.randn(7, 16, generator=seeded)).requires_grad_()
+    vocabulary, weights = (torch.randn(*size, generator=seeded) for size in ((words, 16), (7,)))
+    whole = (hidden.double() @ vocabulary.double().T).logsumexp(-1).float()
+    both = normalisers(hidden, vocabulary), whole
     torch.testing.assert_close(*both)
-    torch.testing.assert_close(*(torch.autograd.grad(x.square().sum(), hidden) for x in both))
+    gradients = [torch.autograd.grad(totals @ weights, hidden) for totals in both]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_the_faster_kernels_change_no_logit(make_model, architecture, monkeypatch):
+    model = make_model(architecture, sliding_window=None)
+    logits = trained(model).logits(QUESTION)
+    monkeypatch.setattr("copic.selector.kernels._pays", lambda _: False)
+    assert logits == pytest.approx(trained(model).logits(QUESTION), abs=1e-4)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
+def test_a_packed_layer_equals_the_layer_with_its_bias():
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(48, 80).requires_grad_(False), torch.randn(1, 9, 48)
+    torch.testing.assert_close(PackedLinear(layer)(rows), layer(rows))
 
 
 def test_stored_activations_in_a_batch_give_the_plain_logits_and_gradients(selector):
@@ -142,7 +160,7 @@ def test_other_architectures_are_refused_by_name(make_model, architecture, optio
 
 
 def test_a_missing_model_or_device_is_a_clear_error(tmp_path, tiny_model):
-    with pytest.raises(CoPiCError, match="Cannot load the selector"):
+    with pytest.raises(CoPiCError, match="Cannot load the model"):
         LMSelector(SelectorConfig(name=str(tmp_path)))
     with pytest.raises(CoPiCError, match="Cannot use the device 'abacus'"):
         LMSelector(SelectorConfig(name=tiny_model, device="abacus"))

@@ -31,11 +31,11 @@ from copic.models import (
 )
 from copic.prompts import render
 from copic.selector import Question, Selector
+from copic.selector.kernels import normalisers, pack
 from copic.selector.prefix import Prefix
 from copic.selector.tree import Tree
 
 NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
-_HEAD_SLICE = 2048  # words
 _WORTH_SHARING = 8  # tokens: one more pass costs about 20, once for all of an episode's decisions
 _PREFIXES = 16
 _REMEMBERED_BYTES = 400 * 2**20
@@ -66,6 +66,7 @@ class LMSelector(nn.Module, Selector):
         blocks = self.actor.get_base_model().model.layers
         blocks[:-1].to(self._precision)
         self.to(self.device)
+        pack(blocks[:-1])
         # transformers renamed this argument during version 5.
         renamed = "cache" in inspect.signature(blocks[0].forward).parameters
         self._cache_argument = "cache" if renamed else "past_key_values"
@@ -157,7 +158,8 @@ class LMSelector(nn.Module, Selector):
             roots.append(root)
             root += len(tree.nodes)
         nodes, tokens, plans = torch.tensor(edges, device=self.device).T
-        chosen = _log_probabilities(model.lm_head, hidden, nodes, tokens)
+        head = model.lm_head.weight
+        chosen = (hidden[nodes] * head[tokens]).sum(-1) - normalisers(hidden, head)[nodes]
         sums = hidden.new_zeros(len(trees) * width).index_put((plans,), chosen, accumulate=True)
         words = hidden.new_tensor([tree.words + [0] * (width - len(tree.words)) for tree in trees])
         logits = (sums.view_as(words) / words.clamp(min=1)).masked_fill(words == 0, NO_PLAN)
@@ -227,23 +229,3 @@ def _with_lora(name: str, config: SelectorConfig) -> Any:
     )
     with loading(name):
         return get_peft_model(model, lora).eval()
-
-
-def _log_probabilities(head: nn.Linear, hidden: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
-    """Of each token at its node."""
-    return (hidden[nodes] * head.weight[tokens]).sum(-1) - normalisers(hidden, head.weight)[nodes]
-
-
-def normalisers(hidden: Tensor, vocabulary: Tensor) -> Tensor:
-    """Each row's logsumexp over a frozen vocabulary, taken a slice at a time with its gradient.
-
-    Logits for the whole vocabulary are never held: writing them out cost more than computing them.
-    """
-    rows = hidden.detach()
-    totals, slopes = rows.new_full((len(rows), 1), -torch.inf), torch.zeros_like(rows)
-    for words in vocabulary.split(_HEAD_SLICE):
-        logits = rows @ words.T
-        before, totals = totals, totals.logaddexp(logits.logsumexp(-1, keepdim=True))
-        if hidden.requires_grad:  # the gradient is the mean word under the softmax
-            slopes.mul_((before - totals).exp()).addmm_(logits.sub_(totals).exp_(), words)
-    return totals.squeeze(-1) + ((hidden - rows) * slopes).sum(-1)
