@@ -39,13 +39,14 @@ def model_name(name: str | None, device: str | None) -> str:
 
 
 def load_model(name: str, precision: str = "float32") -> Any:
+    """The precision "auto" is that of the stored weights."""
     with loading(name):
         _check_architecture(name, AutoConfig.from_pretrained(name, trust_remote_code=False))
         return AutoModelForCausalLM.from_pretrained(
             name,
             trust_remote_code=False,
             use_safetensors=True,
-            dtype=getattr(torch, precision),
+            dtype=precision,
             attn_implementation="sdpa",
         )
 

@@ -25,11 +25,14 @@ class PackedLinear(nn.Module):
 
 def pack(frozen: nn.Module) -> None:
     """Replace its linear layers, where that pays. No gradient passes through it afterwards."""
-    for parent in list(frozen.modules()) if _pays(next(frozen.parameters())) else ():
+    if not _pays(next(frozen.parameters())):
+        return
+    for parent in list(frozen.modules()):
         for name, layer in parent.named_children():
             if isinstance(layer, nn.Linear):
                 setattr(parent, name, PackedLinear(layer))
-                del layer.weight  # now, so that the next layer can take its memory
+    for weight in frozen.parameters():  # or a few norms would keep the model's whole file mapped
+        weight.data = weight.data.clone()
 
 
 def normalisers(hidden: Tensor, vocabulary: Tensor) -> Tensor:

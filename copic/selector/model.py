@@ -64,9 +64,9 @@ class LMSelector(nn.Module, Selector):
             )
         self._precision = getattr(torch, config.precision)
         blocks = self.actor.get_base_model().model.layers
-        blocks[:-1].to(self._precision)
         self.to(self.device)
-        pack(blocks[:-1])
+        for block in blocks[:-1]:  # one at a time, so that the weights are never held twice
+            pack(block.to(self._precision))
         # transformers renamed this argument during version 5.
         renamed = "cache" in inspect.signature(blocks[0].forward).parameters
         self._cache_argument = "cache" if renamed else "past_key_values"
@@ -219,7 +219,10 @@ class LMSelector(nn.Module, Selector):
 
 
 def _with_lora(name: str, config: SelectorConfig) -> Any:
-    model = load_model(name)
+    """Float32, but for the blocks before the last, which stay as they are stored."""
+    model = load_model(name, "auto")
+    for part in (model.model.embed_tokens, model.model.layers[-1], model.model.norm, model.lm_head):
+        part.float()
     lora = LoraConfig(
         r=config.lora_rank,
         lora_alpha=config.lora_alpha,
