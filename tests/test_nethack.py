@@ -174,6 +174,11 @@ def test_a_seed_gives_the_same_episode_in_another_process(env):
     assert int(there) == fingerprint(env, 5) != other
 
 
+def test_the_clock_does_not_name_the_shopkeepers(env):
+    said = " ".join(line for step in play(env, "level3", 10) for line in step[1]["messages"])
+    assert "Welcome to Asidonhopo's general store" in said
+
+
 def test_games_side_by_side_or_cut_short_do_not_disturb_each_other(env):
     alone = list(random_episode(env, task("score", 7)))
     assert any(step[1]["status"]["depth"] > 1 for step in play(env, "level3", 1))  # and left there

@@ -1,5 +1,7 @@
 """NetHack at the level of keys: typing a command, and seeing it through every prompt."""
 
+import ctypes
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -59,6 +61,7 @@ class Terminal:
             self._inventory,
             self._letters,
         ) = self._game.reset()
+        self._set_birthday(seed)
         self.over = False
         return self._settle({}, None)
 
@@ -98,6 +101,12 @@ class Terminal:
     @property
     def _log(self) -> Path:
         return Path(self._game._vardir, "xlogfile")
+
+    def _set_birthday(self, seed: int) -> None:
+        """nle takes it from the clock, and it decides antholes, prices and shopkeepers' names."""
+        game = ctypes.CDLL(self._game.dlpath, os.RTLD_NOLOAD)
+        ctypes.c_long.in_dll(game, "ubirthday").value = seed % 2**31
+        ctypes.CDLL(None).dlclose(ctypes.c_void_p(game._handle))  # nle reloads it for each game
 
     def _type(self, keys: str) -> None:
         for key in keys:
