@@ -9,14 +9,15 @@ from typing import Self
 from copic import settings
 from copic.base_agent import BaseAgent
 from copic.config import Config
-from copic.domain import Domain, Json, as_json
+from copic.domain import Domain
+from copic.env import Json, as_json
 from copic.episode import decide
 from copic.errors import CoPiCError
 from copic.forecast import Forecast, forecast
 from copic.policy import Policy
 from copic.records import derive_seed
 from copic.run import Run
-from copic.sandbox import Sandbox
+from copic.sandbox import Sandbox, check_size
 from copic.start import start_training
 
 logger = logging.getLogger(__name__)
@@ -55,16 +56,18 @@ class CoPiCAgent(BaseAgent[Policy]):
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
         domain, out = self.domain, Path(out)
-        with start_training(domain, self._chosen, out, resume, self._progress) as training:
-            training.generate()  # the LLM writes each category's programs
-            for round in training.rounds:
-                if round > 0:
+        if not settings.is_complete(domain, self._chosen, out, resume, "CoPiC"):
+            with start_training(domain, self._chosen, out, resume, self._progress) as training:
+                training.generate()  # the LLM writes each category's programs
+                for round in training.rounds():
                     training.evolve(round)  # the LLM rewrites them from the history summary
-                training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
-                training.validate(round)
-            training.finish()
-        run = training.run
-        self._policy = Policy.of_run(domain, settings.after_training(domain, run), run)
+                    training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
+                    training.validate(round)
+                training.finish()
+        run = Run(out)
+        self._policy = Policy.of_run(
+            domain, settings.after_training(domain, self._chosen, run), run
+        )
         return self
 
     def dry_run(self) -> Forecast:
@@ -80,6 +83,7 @@ class CoPiCAgent(BaseAgent[Policy]):
         task, state = as_json(task, "task"), as_json(state, "state")
         if not (isinstance(task, dict) and isinstance(state, dict)):
             raise CoPiCError("plan takes two dicts: an observation's 'task' and its 'state'.")
+        check_size(task, state, policy.config.sandbox)
         category = self.domain.category(task)
         with self._lock:
             selector = policy.selector_for(category)

@@ -7,16 +7,14 @@ state, and what each action showed. They get no worked examples.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from copic.domain import Domain
 from copic.episode import Actor, Job, Move, Turn, turns_of
+from copic.errors import PlannerError
+from copic.planner.llm import LLM
 from copic.prompts import estimate_tokens, render
 from copic.records import Episode
 from copic.workers import Workers
-
-if TYPE_CHECKING:
-    from copic.planner.chat import MeteredChat
 
 REACT, REFLEXION = "react", "reflexion"
 _REMEMBERED = 3  # reflections
@@ -25,11 +23,11 @@ _REMEMBERED = 3  # reflections
 @dataclass(frozen=True)
 class ReAct(Actor):
     domain: Domain
-    chat: "MeteredChat"
+    llm: LLM
 
     def act(self, turn: Turn) -> Move:
         """A reply that names no action is sent as it is, for the env to reject."""
-        reply = self.chat.ask(_prompt("react", self.domain, turn))
+        reply = self.llm.say(_prompt("react", self.domain, turn))
         thought, *actions = re.split(r"(?im)^\W*action\W*:", reply)
         lines = (actions[0] if actions else thought).strip().split("\n")
         thought = re.sub(r"(?i)^\W*thought\W*:", "", thought) if actions else ""
@@ -40,19 +38,24 @@ def reflexion(
     react: ReAct, workers: Workers, jobs: Sequence[Job], trials: int, title: str
 ) -> list[Episode]:
     """Each lost task is played again after a reflection on it. Returns the last trial of each."""
-    jobs = [replace(job, trace=True) for job in jobs]
-    episodes = workers.play(jobs, react, title)
+    by_task = {job.task.id: replace(job, trace=True) for job in jobs}
+    last = {episode.id: episode for episode in workers.play([*by_task.values()], react, title)}
     for _ in range(trials - 1):
-        lost = [n for n, episode in enumerate(episodes) if not (episode.success or episode.error)]
-        for n in lost:
-            last = replace(turns_of(episodes[n])[-1], notes=jobs[n].notes)
-            note = react.chat.ask(_prompt("reflect", react.domain, last, ending=episodes[n].ending))
-            jobs[n] = replace(jobs[n], notes=(*jobs[n].notes, note.strip())[-_REMEMBERED:])
-        for n, episode in zip(
-            lost, workers.play([jobs[n] for n in lost], react, title), strict=True
-        ):
-            episodes[n] = episode
-    return episodes
+        lost = [episode for episode in last.values() if not (episode.success or episode.error)]
+        try:
+            for episode in lost:
+                by_task[episode.id] = _with_reflection(react, by_task[episode.id], episode)
+        except PlannerError:
+            break
+        again = workers.play([by_task[episode.id] for episode in lost], react, title)
+        last |= {episode.id: episode for episode in again}
+    return list(last.values())
+
+
+def _with_reflection(react: ReAct, job: Job, lost: Episode) -> Job:
+    end = replace(turns_of(lost)[-1], notes=job.notes)
+    note = react.llm.say(_prompt("reflect", react.domain, end, ending=lost.ending))
+    return replace(job, notes=(*job.notes, note.strip())[-_REMEMBERED:])
 
 
 def least_tokens(domain: Domain, episode: Episode) -> int:

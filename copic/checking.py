@@ -12,7 +12,8 @@ from pathlib import Path
 
 from copic import settings
 from copic.config import Config
-from copic.domain import ENDLESS, Domain, Task
+from copic.domain import Domain, Task
+from copic.env import ENDLESS
 from copic.episode import Job
 from copic.errors import CoPiCError
 from copic.policy import JUDGE, RANDOM
@@ -21,7 +22,7 @@ from copic.prompts import render
 from copic.records import Episode, Pool, Program, derive_seed
 from copic.registry import load_domain
 from copic.selector import ask
-from copic.tasks import evaluation_tasks, training_tasks
+from copic.tasks import evaluation_tasks, grouped, split_name, training_tasks
 from copic.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -99,7 +100,7 @@ def _contents(data: object) -> str:
 
 def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterator[Finding]:
     training = evaluation_tasks(domain, config, "train", 0, _OPENED)
-    held_out = evaluation_tasks(domain, config, domain.test_split, 0, _OPENED)
+    held_out = evaluation_tasks(domain, config, split_name(domain.test_split), 0, _OPENED)
     walker = _program(f"[random.choice({list(domain.sample_actions()) or [_NONSENSE]!r})]")
 
     def jobs(tasks: Sequence[Task], pool: Pool | None) -> list[Job]:
@@ -113,19 +114,19 @@ def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterato
     with Workers(domain, config) as workers:
         # One at a time at first, so that an env that hangs is waited for once.
         for job in (*jobs(training[:1], ()), *jobs(training[:1], _program(repr([_NONSENSE])))):
-            if error := workers.play([job], None, "")[0].error:
-                yield _broken(error, "an action that it does not know" if job.pool else "reset")
+            if (episode := workers.run([job], tries=1)[0]).error:
+                yield _broken(episode, "an action that it does not know" if job.pool else "reset")
                 return
-        # With the openings, so that even if every walk breaks, that is a finding and no error.
-        episodes = workers.play([*walks, *jobs([*training, *held_out], ())], None, "Checking")
+        episodes = workers.run([*walks, *jobs([*training, *held_out], ())], tries=1)
     played, openings = episodes[: len(walks)], episodes[len(walks) :]
     if broken := [episode for episode in episodes if episode.error]:
-        yield _broken(str(broken[0].error), f"the task '{broken[0].id}'")
+        yield _broken(broken[0], f"the task '{broken[0].id}'")
         return
     with Workers(domain, config) as workers:  # new processes, and the tasks in another order
-        again = workers.play(walks[::-1], None, "")[::-1]
+        again = workers.run(walks[::-1], tries=1)[::-1]
     yield from _seeding(played, again)
     yield from _overlap(openings[: len(training)], openings[len(training) :])
+    yield from _faults(played, pools)
     yield from _endings(domain, played, bool(pools))
     yield from _observations(domain, played)
     if config.selector.name not in (RANDOM, JUDGE):
@@ -137,8 +138,11 @@ def _program(plan: str) -> Pool:
     return (Program(name="check", source=source),)
 
 
-def _broken(error: str, where: str) -> Finding:
-    if "hung" in error.splitlines()[0]:
+def _broken(episode: Episode, where: str) -> Finding:
+    if episode.tally.mistake:
+        raise episode.tally.mistake
+    error = str(episode.error)
+    if episode.tally.hung:
         return Finding(
             f"An episode never ends: {error}, on {where}.",
             "Make every call of reset and step return. If it is only slow, raise episode_timeout.",
@@ -180,6 +184,20 @@ def _overlap(training: Sequence[Episode], held_out: Sequence[Episode]) -> Iterat
             "Unless they differ in something hidden, they overlap. Split by start, not by seed.",
             fatal=False,
         )
+
+
+def _faults(played: Sequence[Episode], pools: dict[str, Pool]) -> Iterator[Finding]:
+    for category, episodes in grouped(played).items():
+        decisions = [decision for episode in episodes for decision in episode.decisions]
+        for program in pools.get(category, ()):
+            faults = [f for d in decisions for f in d.faults if f.program == program.name]
+            if faults:
+                yield Finding(
+                    f"In '{category}', the program {program.name} fails at {len(faults)} of "
+                    f"{len(decisions)} decisions, with {faults[0]}",
+                    "Mend it: a program that fails abstains.",
+                    fatal=len(faults) == len(decisions),
+                )
 
 
 def _endings(domain: Domain, played: Sequence[Episode], by_programs: bool) -> Iterator[Finding]:

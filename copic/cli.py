@@ -105,8 +105,7 @@ def train(
             agent.learn(out, resume=resume)
         table = training_table(Run(out))
     terminal.print(table)
-    if any(agent.policy.pools.values()):
-        say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
+    say("Next: " + shlex.join(["copic", "eval", domain, "--run", str(out)]))
 
 
 @app.command()
@@ -280,6 +279,8 @@ def _reporting(domain: str = "") -> Iterator[None]:
     except AwaitingReplies as pause:
         say(pause)
         raise typer.Exit(AWAITING_REPLIES) from None
+    except KeyboardInterrupt:
+        raise typer.Exit(130) from None
     except (CoPiCError, OSError) as error:
         say(f"Error: {error}", "red")
         raise typer.Exit(1) from None

@@ -2,14 +2,13 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
 from copic.errors import CoPiCError, require_extra
-from copic.process import Displaced, WorkerProcess
+from copic.process import WorkerProcess
 from copic.sandbox.build import load_guest
 
 LOCAL = "local"
@@ -70,7 +69,7 @@ class RemoteProcess:
         except ray.exceptions.GetTimeoutError:
             raise CoPiCError("Ray has no free core for a worker. Ask for fewer workers.") from None
         except ray.exceptions.RayActorError as lost:
-            raise Displaced(f"Ray lost its worker: {str(lost).splitlines()[0]}") from None
+            raise ChildProcessError(f"Ray lost its worker: {str(lost).splitlines()[0]}") from None
         if error:
             raise error
         return answer
@@ -85,8 +84,7 @@ class RemoteProcess:
 
 class _Keeper:
     def __init__(self) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="copic-", ignore_cleanup_errors=True)
-        self._process = WorkerProcess(self._scratch.name)
+        self._process = WorkerProcess()
 
     def exchange(self, message: object, timeout: float) -> tuple[Any, ChildProcessError | None]:
         load_guest()  # on a new node this takes a while, which must not count as a hang
@@ -97,4 +95,3 @@ class _Keeper:
 
     def close(self) -> None:
         self._process.close()
-        self._scratch.cleanup()

@@ -8,10 +8,12 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    field_validator,
 )
 
 from copic.domain import Domain
@@ -31,10 +33,19 @@ class Section(BaseModel):
 class PlannerConfig(Section):
     name: str | None = None
     token_budget: PositiveInt = 300_000
-    max_reply_tokens: PositiveInt = 8_000
+    max_reply_tokens: PositiveInt = 32_768
     temperature: NonNegativeFloat | None = None
     retries: NonNegativeInt = 4
-    timeout: PositiveFloat = 600
+    timeout: PositiveFloat = 1_800
+    options: dict[str, JsonValue] = Field({})
+
+    @field_validator("options")
+    @classmethod
+    def _none_of_ours(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        ours = {"model", "messages", "n", "stream", "max_tokens", "max_completion_tokens"}
+        if taken := ours & options.keys():
+            raise ValueError(f"CoPiC sets '{min(taken)}' itself")
+        return options
 
 
 class SelectorConfig(Section):
@@ -79,6 +90,7 @@ class EvolutionConfig(Section):
 class SandboxConfig(Section):
     fuel: int = Field(10**9, ge=10**8)
     memory_mb: int = Field(128, ge=32, le=4096)
+    max_state_bytes: PositiveInt = 2_000_000
     max_source_bytes: PositiveInt = 64_000
     max_plan_actions: PositiveInt = 32
     max_plan_characters: PositiveInt = 1_000

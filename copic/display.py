@@ -63,14 +63,14 @@ def training_table(run: Run) -> Group:
         by_round = [f"{count:,}" for (category, _), count in tokens.items() if category == name]
         table.add_row(
             plain(name),
-            plain(progress.served_by or ("selector" if progress.pool else "nothing")),
+            plain(progress.served_by or "selector"),
             f"{score.successes}/{score.episodes}" if score else "-",
             f"{score.mean_steps:.1f}" if score else "-",
             " + ".join(by_round) or "0",
         )
-        if not progress.pool:
-            notes.append(plain(f"{name}: {progress.stopped}. Try a stronger model.", "yellow"))
-        elif score and not score.successes and name not in run.manifest.open_ended:
+        if progress.paused and "token_budget" in (progress.stopped or ""):
+            notes.append(plain(f"{name}: the budget ran out. Raise it and resume.", "yellow"))
+        if score and not score.successes and name not in run.manifest.open_ended:
             doubt = "no validation task was won. If one should be, check how the env reports a win"
             notes.append(plain(f"{name}: {doubt}.", "yellow"))
         notes += [plain(fault, "yellow") for fault in (_faults(name, score) if score else ())]

@@ -1,13 +1,14 @@
 """Getting programs that run out of the planner: one call for all, then repairs for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from copic.config import Config
-from copic.domain import Domain, Json
+from copic.domain import Domain
+from copic.env import Json
 from copic.errors import CoPiCError, for_each
-from copic.planner import Call, NoReply, Planner
-from copic.planner.ledger import Ledger
+from copic.planner import BudgetSpent, Call, NoReply
+from copic.planner.llm import LLM
 from copic.planner.replies import extract_programs
 from copic.prompts import render
 from copic.records import Episode, Fault, Program
@@ -32,8 +33,7 @@ class Draft:
 class Drafting:
     domain: Domain
     config: Config
-    planner: Planner
-    ledger: Ledger
+    llm: LLM
 
     def drafts(
         self,
@@ -42,39 +42,44 @@ class Drafting:
         count: int,
         situations: Sequence[Situation],
         **values: object,
-    ) -> list[Draft]:
-        """Every version of each of `count` programs. At most one for each slot has no problem."""
+    ) -> tuple[list[Draft], BudgetSpent | None]:
+        """Every version of each of `count` programs, and why some repair is missing, if one is.
+
+        At most one version for each slot has no problem.
+        """
         sources = self._ask(call, template, count=count, **values)[-count:]
         sources += [""] * (count - len(sources))
         drafts: list[Draft] = []
+        unpaid: list[BudgetSpent] = []
 
         def draft(slot: int) -> None:
-            drafts.extend(self._repaired(call, slot, sources[slot], situations))
+            try:
+                for version in self._repaired(call, slot, sources[slot], situations):
+                    drafts.append(version)
+            except BudgetSpent as error:
+                unpaid.append(error)
+            except NoReply:  # a recording need not hold the repairs that a replay asks for
+                pass
 
         for_each(range(count), draft)
-        return drafts
+        return drafts, unpaid[0] if unpaid else None
 
     def _repaired(
         self, call: Call, slot: int, source: str, situations: Sequence[Situation]
-    ) -> list[Draft]:
-        versions = []
+    ) -> Iterator[Draft]:
         for attempt in range(self.config.evolution.repairs + 1):
             name = f"round{call.round}-{slot + 1}" + (f"-repair{attempt}" if attempt else "")
             program = Program(name=name, source=source)
             problem, (task, state) = self._try(program, situations)
             if source:
-                versions.append(Draft(program, slot, problem))
+                yield Draft(program, slot, problem)
             if problem is None or attempt == self.config.evolution.repairs:
                 break
             repair = Call(call.category, call.round, f"repair-{slot + 1}-{attempt + 1}")
-            try:
-                mended = self._ask(
-                    repair, "repair", source=source, problem=problem, task=task, state=state
-                )
-            except NoReply:
-                break
+            mended = self._ask(
+                repair, "repair", source=source, problem=problem, task=task, state=state
+            )
             source = mended[-1] if mended else source
-        return versions
 
     def _try(
         self, program: Program, situations: Sequence[Situation]
@@ -91,8 +96,7 @@ class Drafting:
 
     def _ask(self, call: Call, template: str, **values: object) -> list[str]:
         prompt = prompt_for(template, self.domain, self.config, call.category, **values)
-        reply = self.ledger.ask(self.planner, self.config.planner, call, prompt)
-        return extract_programs(reply.text, reply.usage.cut_off)
+        return self.llm.code(call, prompt, extract_programs)
 
 
 def prompt_for(

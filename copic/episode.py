@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,9 +12,12 @@ from dataclasses import dataclass, replace
 import gymnasium as gym
 
 from copic.config import Config
-from copic.domain import Domain, Json, Observation, Task
+from copic.domain import Domain, Task
+from copic.env import Json, Observation
+from copic.errors import BadOutput, CoPiCError, Hung
 from copic.records import (
     ABSTAINED,
+    ERROR,
     NO_ROOM,
     STALLED,
     Candidate,
@@ -22,9 +26,10 @@ from copic.records import (
     Fault,
     Pool,
     Step,
+    Tally,
     derive_seed,
 )
-from copic.sandbox import Sandbox
+from copic.sandbox import Sandbox, check_size
 from copic.selector import Selector, ask
 
 
@@ -130,6 +135,7 @@ def play(
         while game.ending is None:
             seed = derive_seed(job.seed, game.actions)
             state = game.observation["state"]
+            check_size(game.task, state, config.sandbox)
             decision = decide(domain, sandboxes, selector, game.task, state, seed, job.temperature)
             faults = {fault.program: fault for fault in decision.faults} | faults
             if decision.choice is None:
@@ -143,7 +149,7 @@ def play(
 
 
 def play_stepwise(
-    env: gym.Env[Observation, str], job: Job, actor: Actor, config: Config
+    env: gym.Env[Observation, str], job: Job, actor: Actor | None, config: Config
 ) -> Episode:
     game = _Game(env, job, config.stall_limit)
     decisions = []
@@ -153,6 +159,8 @@ def play_stepwise(
         turn = Turn(job.task.category, game.task, state, past, job.notes, game.opening)
         if len(past) < len(job.script):
             move: Move | None = job.script[len(past)]
+        elif actor is None:
+            move = None
         else:
             seed = derive_seed(job.seed, job.draw, len(past))
             move = actor.act(replace(turn, temperature=job.temperature, seed=seed))
@@ -160,6 +168,8 @@ def play_stepwise(
             game.ending = NO_ROOM
             break
         steps = game.run([move.action])
+        if not steps:  # the env broke
+            break
         past = (*past, (move.thought, steps[0]))
         if job.trace:
             only = Candidate(plan=(move.action,), programs=())
@@ -180,34 +190,57 @@ def turns_of(episode: Episode) -> list[Turn]:
     return [*turns, turn]
 
 
+def lost(job: Job, error: Exception) -> Episode:
+    """The episode of a job whose env or worker broke."""
+    task = job.task
+    episode = Episode(id=task.id, category=task.category, seed=job.seed, ending=ERROR)
+    return _broken(episode, error)
+
+
+def _broken(episode: Episode, error: Exception) -> Episode:
+    mistake = error if isinstance(error, CoPiCError) else None
+    self_explaining = isinstance(error, CoPiCError | ChildProcessError)
+    text = str(error) if self_explaining else "".join(traceback.format_exception(error))
+    tally = replace(episode.tally, hung=isinstance(error, Hung), mistake=mistake)
+    return episode.model_copy(update={"error": text, "tally": tally})
+
+
 class _Game:
     """An env during one episode, with the running totals."""
 
     def __init__(self, env: gym.Env[Observation, str], job: Job, stall_limit: int) -> None:
         self.observation, info = env.reset(seed=job.seed, options={"task": job.task})
         self.task, self.opening = self.observation["task"], self.observation["text"]
-        self.metrics: dict[str, float] = dict(info.get("metrics", {}))
+        self.metrics: dict[str, float] = info["metrics"]
         self.ending: str | None = None
         self.success = False
         self.actions = self.steps = 0
         self.reward = 0.0
         self._env, self._job = env, job
+        self._tally = Tally(env_limit=info.get("step_limit"))
+        self._error: Exception | None = None
         self._stall_limit = stall_limit
-        self._seen: set[int] = set()
+        self._rejections: set[int] = set()
         self._stalled = 0
 
     def run(self, plan: Sequence[str]) -> tuple[Step, ...]:
         """Run a plan until it ends, an action is rejected or the episode ends."""
         steps = []
         for action in plan:
-            steps.append(self._step(action))
+            try:
+                steps.append(self._step(action))
+            except BadOutput as error:
+                self.ending, self._error = ERROR, BadOutput(f"{error} (After {action!r}.)")
+            except Exception as error:
+                error.add_note(f"The action was {action!r}.")
+                self.ending, self._error = ERROR, error
             if self.ending or steps[-1].rejected:
                 break
         return tuple(steps)
 
     def episode(self, decisions: Sequence[Decision], faults: tuple[Fault, ...] = ()) -> Episode:
         assert self.ending
-        return Episode(
+        episode = Episode(
             id=self._job.task.id,
             category=self._job.task.category,
             seed=self._job.seed,
@@ -220,31 +253,41 @@ class _Game:
             faults=faults,
             opening=self.opening if self._job.trace else "",
             decisions=decisions,
+            tally=self._tally,
         )
+        return _broken(episode, self._error) if self._error else episode
 
     def _step(self, action: str) -> Step:
-        try:
-            self.observation, reward, terminated, truncated, info = self._env.step(action)
-        except Exception as error:
-            error.add_note(f"The action was {action!r}.")
-            raise
+        self.observation, reward, terminated, truncated, info = self._env.step(action)
+        rejected = str(info["rejected"]) if info["rejected"] else None
+        step = Step(action=action, text=self.observation["text"], reward=reward, rejected=rejected)
         self.actions += 1
         self.steps += info["steps"]
-        self.reward += float(reward)
+        self.reward += step.reward
         self.success = bool(info["success"])
         self.metrics |= info["metrics"]
-        self._stalled = 0 if self._is_new() or float(reward) > 0 else self._stalled + 1
+        self._count(step, info["steps"])
+        self._stalled = self._stalled + 1 if self._is_futile(step) else 0
         if terminated or truncated:
             self.ending = info.get("ending") or ("success" if self.success else "game over")
         elif self._stalled >= self._stall_limit:
             self.ending = STALLED
-        rejected = str(info["rejected"]) if info["rejected"] else None
-        return Step(action=action, text=self.observation["text"], reward=reward, rejected=rejected)
+        return step
 
-    def _is_new(self) -> bool:
-        # A step counter moves on even when nothing else does.
-        state = self.observation["state"] | {"steps": None}
-        situation = hash((json.dumps(state, sort_keys=True), self.observation["text"]))
-        new = situation not in self._seen
-        self._seen.add(situation)
-        return new
+    def _count(self, step: Step, cost: int) -> None:
+        tally = self._tally
+        tally.worst_step = min(tally.worst_step, step.reward / max(1, cost))
+        if not step.rejected:
+            tally.accepted += 1
+        elif step.reward == 0:
+            tally.free_steps += cost
+
+    def _is_futile(self, step: Step) -> bool:
+        """Rejected, and showing nothing new. An accepted action may be waiting, so it never is."""
+        if not step.rejected or step.reward > 0:
+            return False
+        state = self.observation["state"] | {"steps": None}  # a counter moves on all the same
+        shown = hash((json.dumps(state, sort_keys=True), step.text))
+        seen = shown in self._rejections
+        self._rejections.add(shown)
+        return seen

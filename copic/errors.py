@@ -14,6 +14,18 @@ class CoPiCError(Exception):
     """A fault in the input or the set-up. The message names the cause."""
 
 
+class BadOutput(CoPiCError):
+    """An env returned something that CoPiC cannot use, such as a reward of NaN."""
+
+
+class PlannerError(CoPiCError):
+    """The LLM gave no reply that can be used."""
+
+
+class Hung(ChildProcessError):
+    """A worker stayed silent for too long, and was ended."""
+
+
 class AwaitingReplies(CoPiCError):
     """The manual planner has written prompts, and training needs their replies to go on."""
 

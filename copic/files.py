@@ -1,9 +1,11 @@
 """Reading what users saved, and writing so that a kill never leaves half a file."""
 
 import os
+import stat
 import tempfile
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -76,6 +78,18 @@ def check_room(folder: Path, size: int) -> None:
                 size -= trial.write(bytes(size))
     except OSError as error:
         raise CoPiCError(f"Cannot write in {folder}: {error.strerror}.") from None
+
+
+def refuse_links(folder: Path) -> None:
+    """A stranger's folder could reach this user's files through a link, or hang on a pipe."""
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            path = Path(parent, name)
+            with suppress(FileNotFoundError):  # a training has just replaced it
+                if stat.S_IFMT(path.lstat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+                    raise CoPiCError(
+                        f"{path} is a link or a special file. Put a copy in its place."
+                    )
 
 
 def cache_folder() -> Path:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from copic.domain import Domain, Json
+from copic.domain import Domain
+from copic.env import Json
 from copic.episode import Job
 from copic.ppo import Rollout, SelectorPPO
 from copic.records import Episode, derive_seed
@@ -41,7 +42,8 @@ class FineTuning:
         ]
         metrics: Json = {"decisions": len(transitions)}
         if len(transitions) > 1:
-            remaining = 1 - (batch - 1) / ((config.evolution.rounds + 1) * config.batches)
+            planned = (config.evolution.rounds + 1) * config.batches
+            remaining = 1 - (min(batch, planned) - 1) / planned
             metrics |= self._ppo.update(transitions, remaining, derive_seed(config.seed, batch))
             self._selector.save(self._run.checkpoint(batch))
             self._ppo.save_optimizer(self._run.checkpoint(batch))

@@ -11,7 +11,7 @@ from copic.prompts import estimate_tokens
 from copic.records import Pool
 from copic.start import given_pools
 from copic.tasks import training_tasks
-from copic.training import openings
+from copic.training import play_openings
 from copic.workers import Workers
 
 _AROUND_A_PROGRAM = 50  # tokens for its heading and its score
@@ -38,7 +38,7 @@ def forecast(domain: Domain, config: Config) -> Forecast:
     first, planned, repairs = None, [], []
     with Workers(domain, config) as workers:
         for category in tasks if has_planner else ():
-            situations = situations_in(workers.play(openings(tasks[category]), None, category))
+            situations = situations_in(play_openings(workers, tasks[category]))
             pool = given.get(category, ())
             count = max(evolution.programs, len(pool))
             if not pool:

@@ -8,8 +8,10 @@ from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.spaces import Discrete
 
-from copic.domain import Domain, Env, Json, Observation, Task, as_json, seeded_tasks
+from copic.domain import Domain, Task, seeded_tasks
+from copic.env import ANY_ACTION, Env, Json, Observation, as_json, checked_start, checked_step
 from copic.errors import CoPiCError
 from copic.records import derive_seed
 
@@ -79,38 +81,45 @@ class _Adapter(Env):
         self.close()
         self._env = self._open.enter_context(self._domain.make_gym(task))
         names, space = self._domain.actions, self._env.action_space
-        numbered = names and isinstance(names, Sequence) and isinstance(space, gym.spaces.Discrete)
-        if numbered and space != gym.spaces.Discrete(len(names)):
+        numbered = names and isinstance(names, Sequence)
+        if numbered and isinstance(space, Discrete) and (space.start or space.n != len(names)):
             raise CoPiCError(
                 f"`actions` has {len(names)} names, but the env's action space is {space}. "
                 "Name each action in order, or give a dict from name to value."
             )
         self._winnable = task.category not in self._domain.open_ended
-        observation, info = self._domain.start(self._env, task)
+        observation, info = checked_start(self._domain.start(self._env, task))
         self._task = {"kind": task.category} | self._domain.goal(task)
         self._state = as_json(self._domain.state(observation, info, None), "state")
-        return self._observe(), {}
+        limit = self._env.spec and self._env.spec.max_episode_steps
+        return self._observe(), {"metrics": info.get("metrics"), "step_limit": limit}
 
     def step(self, action: str) -> tuple[Observation, float, bool, bool, Json]:
         domain = self._domain
         try:
-            value = domain.action(action)
+            value = self._value_of(action)
         except (ValueError, LookupError) as error:  # how parsing a stranger's text fails
             reason = str(error) or "there is no such action"
             return self._observe(f"Rejected: {reason}"), 0.0, False, False, {"rejected": reason}
-        observation, reward, terminated, truncated, info = self._env.step(value)
+        observation, reward, terminated, truncated, info = checked_step(self._env, value)
         self._state = as_json(domain.state(observation, info, self._state), "state")
-        won = self._winnable and domain.won(observation, float(reward), terminated, info)
-        outcome: Json = {"success": bool(won)}
+        won = self._winnable and domain.won(observation, reward, terminated, info)
+        outcome: Json = {"success": bool(won), "metrics": info.get("metrics")}
         if truncated and not (terminated or won):
             outcome["ending"] = "step limit"
-        return self._observe(), float(reward), terminated, truncated, outcome
+        return self._observe(), reward, terminated, truncated, outcome
 
     def render(self) -> Any:
         return self._env.render()
 
     def close(self) -> None:
         self._open.close()
+
+    def _value_of(self, action: str) -> Any:
+        if action != ANY_ACTION or self._domain.actions:
+            return self._domain.action(action)
+        self._env.action_space.seed(int(self.np_random.integers(2**31)))
+        return self._env.action_space.sample()
 
     def _observe(self, text: str | None = None) -> Observation:
         text = text or json.dumps(self._state, ensure_ascii=False)

@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
-from copic.domain import task_text
+from copic.env import task_text
 from copic.prompts import estimate_tokens
 from copic.records import Episode, Pool
 from copic.results import Score
+from copic.shortening import short_text
 from copic.validation import merit
 
 _LISTED = 4  # kinds of error, and of rejected action
 
 
-def summarise(
-    episodes: Sequence[Episode], pool: Pool, max_steps: int, tokens: int, actions: int
-) -> str:
+def summarise(episodes: Sequence[Episode], pool: Pool, tokens: int, actions: int) -> str:
     """Totals, errors and rejected actions, then the worst episodes, within the token budget.
 
     Room is kept for the best win, as an example of what works.
@@ -32,7 +31,7 @@ def summarise(
         example = []
     losses = (_story(e, numbers, "Lost", actions) for e in ranked if not e.success)
     slow_wins = (_story(e, numbers, "Slow win", actions) for e in wins[: len(wins) // 2])
-    parts = chain([_totals(played, max_steps)], _faults(played, numbers), _rejections(played))
+    parts = chain([_totals(played)], _faults(played, numbers), _rejections(played))
 
     kept: list[str] = []
     room = tokens - sum(estimate_tokens(story) + 1 for story in example)
@@ -45,8 +44,8 @@ def summarise(
     return "\n\n".join(kept + example)
 
 
-def _totals(episodes: Sequence[Episode], max_steps: int) -> str:
-    score = Score.of(episodes, max_steps)
+def _totals(episodes: Sequence[Episode]) -> str:
+    score = Score.of(episodes)
     endings = ", ".join(f"{ending} {count}" for ending, count in list(score.endings.items())[:8])
     metrics = "".join(f" Mean {name}: {value:.4g}." for name, value in score.metrics.items())
     return f"In all: {score}. Endings: {endings}.{metrics}"
@@ -82,11 +81,10 @@ def _story(episode: Episode, numbers: dict[str, int], label: str, actions: int) 
     if not episode.success and episode.decisions:
         state = json.dumps(episode.decisions[-1].state, ensure_ascii=False)
         lines.append(f"The state at the last decision: {_short(state, 700)}")
+    goal = _short(task_text(episode.task), 500)
     how = "" if episode.success else f" ({episode.ending})"
-    return "\n".join([f"{label}{how}, {episode.steps} steps: {task_text(episode.task)}", *lines])
+    return "\n".join([f"{label}{how}, {episode.steps} steps: {goal}", *lines])
 
 
 def _short(text: str, length: int) -> str:
-    """Without its middle, if it is too long."""
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length // 2]} ... {text[-length // 2 :]}"
+    return short_text(" ".join(text.split()), length)

@@ -12,16 +12,17 @@ from copic.config import Config
 from copic.domain import Domain, Task
 from copic.episode import Job
 from copic.errors import CoPiCError
-from copic.planner.choice import choose_planner
+from copic.planner.choice import live_llm
+from copic.planner.llm import LLM
 from copic.programs import read_pools
-from copic.records import Pool, derive_seed
+from copic.records import Episode, Pool, derive_seed
 from copic.results import Played
 from copic.run import Run
 from copic.selector import Selector
+from copic.selector.judge import Judge
 from copic.workers import Workers
 
 if TYPE_CHECKING:
-    from copic.planner.chat import MeteredChat
     from copic.selector.model import LMSelector
 
 logger = logging.getLogger(__name__)
@@ -98,20 +99,39 @@ class Policy:
     def play(
         self, workers: Workers, tasks: Mapping[str, Sequence[Task]], seed: int, trace: bool = False
     ) -> dict[str, Played]:
-        played, config = {}, self.config
-        for category, its_tasks in tasks.items():
-            before, title = self._llm_tokens, f"Playing {category}"
-            pool = None if config.baseline else self.pool(category)
-            jobs = [Job(task, pool, derive_seed(seed, task.id), trace=trace) for task in its_tasks]
-            if config.baseline == REACT:
-                episodes = workers.play(jobs, ReAct(self.domain, self.chat), title)
-            elif config.baseline == REFLEXION:
-                react = ReAct(self.domain, self.chat)
-                episodes = reflexion(react, workers, jobs, config.trials, title)
-            else:
-                episodes = workers.play(jobs, self.selector_for(category), title)
-            played[category] = Played(episodes, self._llm_tokens - before)
+        config, played = self.config, {}
+        asks = config.baseline or config.selector.name == JUDGE
+        llm = self._llm() if asks else None
+        try:
+            for category, its_tasks in tasks.items():
+                before = llm.budget.spent if llm else 0
+                pool = None if config.baseline else self.pool(category)
+                jobs = [Job(t, pool, derive_seed(seed, t.id), trace=trace) for t in its_tasks]
+                episodes = self._play(workers, jobs, llm)
+                if llm is None:
+                    played[category] = Played(episodes)
+                    continue
+                played[category] = Played(episodes, llm.budget.spent - before, llm.failure)
+                if llm.failure:
+                    break
+        finally:
+            if llm:
+                llm.halted.set()
         return played
+
+    def _play(self, workers: Workers, jobs: list[Job], llm: LLM | None) -> list[Episode]:
+        category = jobs[0].task.category
+        title = f"Playing {category}"
+        if llm is None:
+            return workers.play(jobs, self.selector_for(category), title)
+        if self.config.baseline == REACT:
+            return workers.play(jobs, ReAct(self.domain, llm), title)
+        if self.config.baseline == REFLEXION:
+            return reflexion(ReAct(self.domain, llm), workers, jobs, self.config.trials, title)
+        return workers.play(jobs, Judge(llm), title)
+
+    def _llm(self) -> LLM:
+        return live_llm(self.domain, self.config, self.config.baseline or "The selector 'judge'")
 
     @cached_property
     def _selector(self) -> Selector | None:
@@ -119,32 +139,11 @@ class Policy:
         if name == RANDOM:
             return None
         if name == JUDGE:
-            from copic.selector.judge import Judge
-
-            return Judge(self.chat)
+            return Judge(self._llm())
         selector = load_selector(self.config)
         if self.checkpoint:
             selector.restore(self.checkpoint)
         return selector
-
-    @cached_property
-    def chat(self) -> "MeteredChat":
-        """The LLM, for the judge and the baselines."""
-        from copic.planner.chat import ChatPlanner, MeteredChat
-
-        planner = self.config.planner.name and choose_planner(self.domain, self.config)
-        if not isinstance(planner, ChatPlanner):
-            who = self.config.baseline or "The selector 'judge'"
-            raise CoPiCError(f"{who} needs a live planner: --planner openai:MODEL.")
-        return MeteredChat(planner, self.config.planner)
-
-    def renew_budget(self) -> None:
-        if self._llm_tokens:
-            self.chat.tokens = 0
-
-    @property
-    def _llm_tokens(self) -> int:
-        return self.chat.tokens if "chat" in vars(self) else 0
 
 
 def load_selector(config: Config) -> "LMSelector":

@@ -64,7 +64,7 @@ class Rollout(Selector):
         return self._selector.shared_by(workers)
 
     def transitions(self, domain: Domain, episode: Episode, temperature: float) -> list[Transition]:
-        transitions, reward = [], 0.0
+        transitions, reward = [], episode.forfeit
         contested = [decision for decision in episode.decisions if len(decision.candidates) > 1]
         for decision in reversed(episode.decisions):
             reward += sum(step.reward for step in decision.steps)

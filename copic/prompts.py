@@ -1,11 +1,13 @@
 """Filling in the templates of `copic_prompts`. Values are only ever inserted as text."""
 
-import json
 import math
 import re
-from functools import partial
 
 import jinja2
+
+from copic.shortening import short_json, short_text
+
+_EXCERPT = 3_000  # characters of a program that is too long to run
 
 
 def render(template: str, **values: object) -> str:
@@ -17,7 +19,9 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / 3.5)
 
 
-def _fenced(source: str) -> str:
+def _fenced(source: str, most_bytes: int) -> str:
+    if (size := len(source.encode(errors="replace"))) > most_bytes:
+        source = f"{source[:_EXCERPT]}\n# ... and so on, for {size} bytes in all"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
     return f"{fence}python\n{source.rstrip()}\n{fence}"
 
@@ -27,4 +31,4 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
 )
-_TEMPLATES.filters |= {"json": partial(json.dumps, ensure_ascii=False), "fenced": _fenced}
+_TEMPLATES.filters |= {"json": short_json, "short": short_text, "fenced": _fenced}

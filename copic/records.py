@@ -1,11 +1,13 @@
 """The nouns that the whole system speaks."""
 
 import hashlib
+from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StringConstraints
 
-from copic.domain import Json
+from copic.env import Json
+from copic.errors import CoPiCError
 
 # Such names become paths in a run folder, so they can never point outside it.
 FileName = Annotated[str, StringConstraints(pattern=r"^[^/\\:.\x00][^/\\:\x00]*$")]
@@ -67,7 +69,21 @@ ABSTAINED, STALLED, ERROR = "every program abstained", "no progress", "error"
 NO_ROOM = "too long for the model"
 
 
+@dataclass
+class Tally:
+    """What a worker counts during an episode for its parent. It is not saved."""
+
+    worst_step: float = 0.0
+    accepted: int = 0  # actions
+    free_steps: int = 0  # those of rejected actions that had no reward
+    env_limit: int | None = None  # the steps after which the env says that it stops
+    hung: bool = False
+    mistake: CoPiCError | None = None  # in the domain, so that playing again cannot help
+
+
 class Episode(Record):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
     id: str
     category: str
     seed: int
@@ -75,12 +91,26 @@ class Episode(Record):
     success: bool = False
     steps: int = 0
     reward: float = 0.0
+    forfeit: float = 0.0  # the part of the reward that pays for the steps which it did not play
+    horizon: int | None = None  # if it paid one: the steps that it counts as
     ending: str
     error: str | None = None  # the env or its worker broke; the episode counts as lost
     metrics: dict[str, float] = {}
     faults: tuple[Fault, ...] = ()  # each program's first
     opening: str = ""  # the first observation's text; it is kept if the decisions are
     decisions: tuple[Decision, ...] = ()
+    tally: SkipValidation[Tally] = Field(default_factory=Tally, exclude=True, repr=False)
+
+    @property
+    def counted_steps(self) -> int:
+        """Giving up never looks quick."""
+        return max(self.steps, self.horizon or 0)
+
+    @property
+    def cause(self) -> str:
+        """Its error without the traceback."""
+        lines = (self.error or "").strip().splitlines()
+        return " ".join(line for line in lines[-2:] if not line.startswith(" "))
 
     @property
     def given_up(self) -> bool:

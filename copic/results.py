@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from copic.errors import PlannerError
 from copic.records import Episode, Record
 
 
@@ -16,6 +17,7 @@ from copic.records import Episode, Record
 class Played:
     episodes: list[Episode]
     llm_tokens: int = 0
+    stopped: PlannerError | None = None  # why some tasks have no episode
 
 
 class Score(Record):
@@ -35,9 +37,7 @@ class Score(Record):
         return self.successes / self.episodes
 
     @classmethod
-    def of(
-        cls, episodes: Sequence[Episode], max_steps: int, llm_tokens: int = 0, **more: Any
-    ) -> Self:
+    def of(cls, episodes: Sequence[Episode], llm_tokens: int = 0, **more: Any) -> Self:
         successes = sum(episode.success for episode in episodes)
         names = dict.fromkeys(name for episode in episodes for name in episode.metrics)
         faults = Counter(f"{f.program}: {f}" for episode in episodes for f in episode.faults)
@@ -45,7 +45,7 @@ class Score(Record):
             episodes=len(episodes),
             successes=successes,
             success_interval=wilson_interval(successes, len(episodes)),
-            mean_steps=fmean(max_steps if e.given_up else e.steps for e in episodes),
+            mean_steps=fmean(episode.counted_steps for episode in episodes),
             mean_reward=fmean(episode.reward for episode in episodes),
             llm_tokens=llm_tokens,
             errors=sum(episode.error is not None for episode in episodes),

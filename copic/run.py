@@ -5,6 +5,7 @@ Every file is written whole or not at all. A piece of work writes its files firs
 """
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,18 +13,26 @@ from pathlib import Path
 from typing import Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from copic.config import Config
-from copic.domain import Json
+from copic.env import Json
 from copic.errors import CoPiCError
-from copic.files import UNFINISHED, read_record, read_records, read_text, write_atomically
+from copic.files import (
+    UNFINISHED,
+    read_record,
+    read_records,
+    read_text,
+    refuse_links,
+    write_atomically,
+)
 from copic.planner.ledger import FOLDER, Ledger
 from copic.records import Episode, FileName, Pool, Program, Record
 from copic.registry import registered_domain
 from copic.results import Score
+from copic.trust import vouch_for
 
-FORMAT = 3
+FORMAT = 4
 TSL = "TSL: it learned on the held-out tasks"
 _LOCK = ".lock"
 
@@ -64,10 +73,24 @@ class CategoryProgress(BaseModel):
     pool: list[FileName] = []
     served_by: FileName | None = None  # one program alone, instead of the selector
     validation: Score | None = None  # as the category is now served
-    evolved: int = 0  # the last round of evolution
+    evolved: int = 0  # the last whole round of evolution; -1 until the first drafts are all there
+    delay: int = 0  # the rounds of the run that went by while it waited for a planner
+    paused: bool = False  # whether it stopped only for want of tokens or of replies
     improved: int = 0  # the last round that left the category better served
     stopped: str | None = None  # why evolution has ended
     revisions: list[Revision] = []
+
+    @property
+    def lacks_drafts(self) -> bool:
+        return self.evolved < 0 and not self.stopped
+
+    @model_validator(mode="after")
+    def _migrated(self) -> Self:
+        """Formats 1 to 3 counted a round that the planner never answered as done."""
+        unanswered = re.search("planner.token_budget|the recording ends", self.stopped or "")
+        if unanswered and not self.paused:
+            self.paused, self.evolved = True, self.evolved - 1
+        return self
 
 
 class Progress(BaseModel):
@@ -87,6 +110,7 @@ class Run:
         path = folder / "run.json"
         if not path.is_file():
             raise CoPiCError(f"{folder} is not a run folder: it has no run.json.")
+        refuse_links(folder)
         if (version := read_record(path, _Version).format) not in range(1, FORMAT + 1):
             raise CoPiCError(
                 f"{folder} has format {version}, and this CoPiC reads up to {FORMAT}. "
@@ -106,6 +130,7 @@ class Run:
     def open_for_training(cls, folder: Path, manifest: Manifest, resume: bool) -> Iterator[Self]:
         """Create the run or take it up again, and keep other trainings out of it."""
         cls.check_free(folder, resume)
+        refuse_links(folder)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             held = FileLock(folder / _LOCK).acquire(blocking=False)
@@ -119,6 +144,7 @@ class Run:
                 leftover.unlink()
             if not cls.exists(folder):
                 write_atomically(folder / "progress.json", Progress().model_dump_json())
+            vouch_for(folder, manifest.config)
             write_atomically(folder / "run.json", manifest.model_dump_json(indent=2) + "\n")
             yield cls(folder)
 
@@ -172,7 +198,7 @@ class Run:
         """The pool as each round of evolution left it, from the first drafts on."""
         progress, pools = self.progress.categories[category], []
         names: list[str] = []
-        for round in range(progress.evolved + 1):
+        for round in range(max([progress.evolved, *(r.round for r in progress.revisions)]) + 1):
             for revision in progress.revisions:
                 if revision.kept and revision.round == round:
                     place = names.index(revision.parent) if revision.parent else len(names)

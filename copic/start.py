@@ -33,7 +33,9 @@ def start_training(
         raise CoPiCError(f"{config.baseline} has nothing to train. Evaluate it.")
     planner = choose_planner(domain, config)
     tasks = training_tasks(domain, config)
-    new = [name for name in tasks if not (earlier and name in earlier.progress.categories)]
+    begun = earlier.progress.categories if earlier else {}
+    new = [name for name in tasks if not (name in begun and begun[name].pool)]
+    reopened = settings.reopened(earlier, chosen) if earlier else []
     given = given_pools(config, new, has_planner=planner is not None)
     if domain.caveat:
         logger.info("Every result below: %s.", domain.caveat)
@@ -42,7 +44,7 @@ def start_training(
         config = Config.layered(config.chosen(), {"selector": {"name": selector.name}})
 
     with (
-        Workers(domain, config, progress) as workers,
+        Workers(domain, config, progress, tolerant=True) as workers,
         Run.open_for_training(out, settings.manifest_of(domain, config, "CoPiC"), resume) as run,
     ):
         tuning = None
@@ -50,7 +52,9 @@ def start_training(
             from copic.finetuning import FineTuning  # imports torch
 
             tuning = FineTuning(domain, run, selector)
-        yield Training(domain, run, tasks, workers, planner, tuning, given)
+        training = Training(domain, run, tasks, workers, planner, tuning, given)
+        training.reopen(reopened)
+        yield training
 
 
 def given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:

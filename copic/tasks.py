@@ -14,6 +14,7 @@ from copic.records import Episode, derive_seed
 Item = TypeVar("Item", Task, Episode)
 
 VALIDATION = "validation"  # a split that every domain has: the part of "train" that is set aside
+OWN_VALIDATION = "domain:validation"  # what a domain's own split of that name is called instead
 
 
 @dataclass(frozen=True)
@@ -41,18 +42,24 @@ def training_tasks(domain: Domain, config: Config) -> dict[str, TrainingTasks]:
     return divided
 
 
+def split_name(own: str) -> str:
+    """What users call one of a domain's own splits."""
+    return OWN_VALIDATION if own == VALIDATION else own
+
+
 def evaluation_tasks(
     domain: Domain, config: Config, split: str, seed: int, limit: int | None
 ) -> list[Task]:
     """At most `limit` tasks in all, taken from the categories in turn."""
     if limit is not None and limit < 1:
         raise CoPiCError(f"The limit must be at least 1, not {limit}.")
-    if split in domain.splits:
-        by_category = list(_by_category(domain, split, seed, config.categories).values())
-    elif split == VALIDATION:
+    own = {split_name(name): name for name in domain.splits}
+    if split == VALIDATION:
         by_category = [list(tasks.validation) for tasks in training_tasks(domain, config).values()]
+    elif split in own:
+        by_category = list(_by_category(domain, own[split], seed, config.categories).values())
     else:
-        known = ", ".join([*domain.splits, VALIDATION])
+        known = ", ".join([*own, VALIDATION])
         raise CoPiCError(f"No split '{split}' in {domain.name}: it has {known}.")
     tasks = in_turn(by_category)[:limit]
     if not tasks:
@@ -82,4 +89,5 @@ def _by_category(
     for category in {*wanted, *(task.category for task in tasks)} - set(domain.categories):
         known = ", ".join(domain.categories)
         raise CoPiCError(f"No category '{category}' in {domain.name}: it has {known}.")
-    return {name: [task for task in tasks if task.category == name] for name in wanted}
+    groups = grouped(tasks)
+    return {name: groups.get(name, []) for name in wanted}

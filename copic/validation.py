@@ -3,7 +3,8 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean, stdev
 from typing import TypeVar
 
@@ -20,7 +21,7 @@ Key = TypeVar("Key")
 
 def merit(episode: Episode) -> tuple[float, float, float]:
     """Success first, then reward, then fewer steps."""
-    return episode.success, episode.reward, -episode.steps
+    return episode.success, episode.reward, -episode.counted_steps
 
 
 def mean_merit(episodes: Sequence[Episode]) -> tuple[float, ...]:
@@ -98,11 +99,15 @@ class Validation:
     workers: Workers
     tasks: Mapping[str, TrainingTasks]
     selector_at: Callable[[int], Selector | None]
+    _known: dict[Path, list[Episode]] = field(default_factory=dict)
 
     def standing(self, category: str, pool: Pool, checkpoint: int) -> Standing:
         guarantee = self.run.manifest.config.selector.guarantee
-        alone = {p.name: self._play(category, (p,), checkpoint) for p in pool if guarantee}
+        alone = {p.name: self.alone(category, p) for p in pool if guarantee}
         return Standing(self._play(category, pool, checkpoint), alone)
+
+    def alone(self, category: str, program: Program) -> list[Episode]:
+        return self._play(category, (program,), 0)
 
     def episodes_played(self) -> int:
         return sum(
@@ -114,8 +119,14 @@ class Validation:
         contested = len(pool) > 1
         key = f"{digest(pool)}-batch-{checkpoint}" if contested else digest(pool)
         path = self.run.validation_file(category, key)
-        if not path.exists():
+        if path in self._known:
+            return self._known[path]
+        episodes = read_episodes(path) if path.exists() else []
+        # Formats 1 to 3 saved episodes that were given up, or that broke once, at no charge.
+        if not episodes or any(episode.given_up and not episode.horizon for episode in episodes):
             jobs = [Job(t, pool, derive_seed(t.id)) for t in self.tasks[category].validation]
             selector = self.selector_at(checkpoint) if contested else None
-            write_records(path, self.workers.play(jobs, selector, f"Validating {category}"))
-        return read_episodes(path)
+            episodes = self.workers.play(jobs, selector, f"Validating {category}")
+            if not all(episode.error for episode in episodes):  # the env may yet be mended
+                write_records(path, episodes)
+        return self._known.setdefault(path, episodes)

@@ -1,7 +1,11 @@
 """A tiny domain for tests: open the box that holds the coin. The task hints at its colour."""
 
+import ctypes
 import os
+import signal
+import tempfile
 import time
+from pathlib import Path
 from types import MappingProxyType
 
 from copic import Domain, Env, Task
@@ -34,6 +38,13 @@ class BoxesEnv(Env):
                 os._exit(7)
             case ["hang"]:
                 time.sleep(600)
+            case ["freeze"]:
+                Path(tempfile.gettempdir(), "frozen").touch()
+                ctypes.PyDLL(None).sleep(600)  # which keeps the interpreter's lock
+            case ["fork", "and", "crash"]:
+                if os.fork() == 0:
+                    time.sleep(600)
+                os.kill(os.getpid(), signal.SIGSEGV)
         return self.observe("What?"), -0.2, False, False, {"rejected": "no such box"}
 
     def observe(self, text):

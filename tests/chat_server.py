@@ -2,7 +2,11 @@
 
 import json
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+DRIP = 200, None  # keep-alive newlines, and never an answer
 
 
 def completion(text, finish="stop", usage=True):
@@ -39,6 +43,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         status, body = self.server.respond(request)
+        if body is None:
+            return self._drip()
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         self.send_header(
@@ -48,6 +54,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         self.wfile.write(content)
+        return None
+
+    def _drip(self):
+        self.send_response(200)
+        self.end_headers()
+        with suppress(OSError):
+            for _ in range(100):
+                self.wfile.write(b"\n")
+                time.sleep(0.05)
 
     def log_message(self, *arguments):
         pass

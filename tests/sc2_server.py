@@ -16,9 +16,7 @@ from copy import deepcopy
 from itertools import count
 from pathlib import Path
 
-from s2clientprotocol import error_pb2 as errors
-from s2clientprotocol import raw_pb2 as raw
-from s2clientprotocol import sc2api_pb2 as api
+from s2clientprotocol import error_pb2 as errors, raw_pb2 as raw, sc2api_pb2 as api
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
@@ -313,8 +311,13 @@ class GameServer:
 
     def _answer(self, kind, request, answer):
         """Fills in the answer, and returns the game's status if it changes."""
-        if kind == "create_game":
-            if Path(request.local_map.map_path).stem.lower() == self.recording.name.lower():
+        in_its_pack = f"Ladder2019Season3/{self.recording.name}.SC2Map"
+        if kind == "available_maps":
+            answer.local_map_paths.extend(["Melee/Flat32.SC2Map", in_its_pack])
+        elif kind == "create_game":
+            path = Path(request.local_map.map_path)  # absolute, or relative to the Maps folder
+            installed = path.is_absolute() and path.stem.lower() == self.recording.name.lower()
+            if installed or str(path) == in_its_pack:
                 return api.init_game
             answer.error = api.ResponseCreateGame.InvalidMapPath
         elif kind == "join_game":

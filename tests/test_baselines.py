@@ -56,7 +56,7 @@ def test_reflexion_plays_lost_tasks_again_with_its_notes(server):
 
 def test_a_baseline_keeps_to_the_budget_and_needs_a_live_planner(server, tmp_path):
     server.script("Action: wait")
-    with pytest.raises(CoPiCError, match="token_budget"):
+    with pytest.raises(CoPiCError, match="token_budget"):  # before the first episode has ended
         evaluate("react", planner={"token_budget": 9_000})
     assert len(server.requests) * 120 <= 9_000
     with pytest.raises(CoPiCError, match="react needs a live planner"):

@@ -162,9 +162,9 @@ def test_a_real_server_with_a_useless_model_ends_cleanly_and_says_so(transformer
     config.write_text("[planner]\nmax_reply_tokens = 16\n[evolution]\nprograms = 1\nrepairs = 1")
     options = ["--out", out, "--planner", f"openai:{SMOLLM}", "--config", config]
     trained = copic("train", "boxes:Boxes", *options)
-    assert trained.exit_code == 0, trained.stderr
-    assert "the planner wrote no program that runs" in trained.stdout
+    assert trained.exit_code == 1
+    assert "cut off at 16 tokens" in trained.stderr
     assert "Next:" not in trained.stderr
     usages = Run(out).ledger.usages().values()
-    assert [usage.estimated for usage in usages] == [False, False]
+    assert [usage.estimated for usage in usages] == [False]
     assert all(0 < usage.reply_tokens <= 16 for usage in usages)

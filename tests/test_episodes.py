@@ -1,10 +1,10 @@
 import numpy as np
 import psutil
 import pytest
-from boxes import BROKEN, FIRST, LAST, Boxes, program
+from boxes import BROKEN, FIRST, LAST, Boxes, BoxesEnv, program
 
 from copic import Config, CoPiCError
-from copic.domain import as_json
+from copic.env import as_json
 from copic.episode import Job, play
 from copic.records import Program
 from copic.workers import Workers
@@ -43,7 +43,8 @@ def test_a_broken_program_abstains_while_the_others_play():
     ("sources", "max_steps", "ending", "steps"),
     [
         ([BROKEN, program("[]")], None, "every program abstained", 0),
-        ([program('["wait"]')], None, "no progress", 16),
+        ([program('["open pink"]')], None, "no progress", 16),
+        ([program('["wait"]')], None, "step limit", 30),
         ([FIRST], 2, "step limit", 2),
         ([FIRST], 3, "success", 3),
     ],
@@ -74,17 +75,18 @@ def test_results_do_not_depend_on_the_workers_and_none_is_left_behind():
 
 @pytest.mark.parametrize(
     ("action", "error"),
-    [("raise", "the lid came off"), ("die", "exit code 7"), ("hang", "hung for 3 seconds")],
+    [("raise", "the lid came off"), ("die", "exit code 7"), ("hang", "hung for 1 seconds")],
 )
 def test_an_env_that_breaks_loses_one_episode(action, error):
     risky = pool(program(f'["{action}" if task["hint"] == "red" else "open " + task["hint"]]'))
-    with Workers(Boxes(), Config(workers=1, episode_timeout=3)) as workers:
+    with Workers(Boxes(), Config(workers=1, episode_timeout=1)) as workers:
         episodes = workers.play([Job(task, risky, 0) for task in (GREEN, RED, BLUE)], None, "")
     assert [episode.success for episode in episodes] == [True, False, True]
     assert error in episodes[1].error
 
 
 def test_an_env_that_always_breaks_is_an_error():
-    jobs = [Job(task, pool(program('["raise"]')), 0) for task in (RED, BLUE)]
-    with Workers(Boxes(), Config(workers=1)) as workers, pytest.raises(CoPiCError, match="lid"):
-        workers.play(jobs, None, "")
+    env = type("Broken", (BoxesEnv,), {"step": lambda self, action: 1 / 0})
+    domain = type("Own", (Boxes,), {"build_env": lambda self: env()})()
+    with Workers(domain, Config(workers=2)) as workers, pytest.raises(CoPiCError, match="by zero"):
+        workers.play([Job(task, pool(FIRST), 0) for task in (RED, BLUE)], None, "")

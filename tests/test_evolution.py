@@ -3,7 +3,6 @@
 import pytest
 import torch
 from boxes import BROKEN, FIRST, HINTED, LAST, STUBBORN, Boxes, program, reply, write_programs
-from chat_server import completion
 
 from copic import Config, CoPiCAgent, CoPiCError
 from copic.ppo import SelectorPPO
@@ -60,15 +59,11 @@ def test_a_program_that_fails_goes_back_with_its_error(train, server):
     assert verdicts(progress) == {"round0-1": False, "round0-1-repair1": True}
 
 
-@pytest.mark.parametrize(
-    "useless",
-    [reply(BROKEN), reply(program("[]")), "", completion(f"```python\n{FIRST}", finish="length")],
-)
+@pytest.mark.parametrize("useless", [reply(BROKEN), reply(program("[]")), "I would rather not."])
 def test_repair_is_bounded_and_nothing_unfit_is_adopted(train, server, useless):
-    agent, progress = train(useless, evolution=ONE)
-    assert (progress.pool, progress.stopped) == ([], "the planner wrote no program that runs")
+    with pytest.raises(CoPiCError, match="the planner wrote no program that runs"):
+        train(useless, evolution=ONE)
     assert len(server.requests) == 3
-    assert agent.evaluate().endings == {"every program abstained": 12}
 
 
 def test_the_history_leads_with_what_went_wrong_and_fits_its_budget(train, server):

@@ -11,7 +11,7 @@ import pytest
 import torch
 from boxes import PATIENT, PLAN, QUICK, Blind, write_programs
 from test_cli import copic as command
-from test_run import Killed, contents
+from test_run import Killed, contents, edit
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import copic.files
@@ -207,6 +207,8 @@ def test_a_bad_plan_goes_back_with_the_reason(agent, server, tmp_path):
     server.script("Sorry.")
     with pytest.raises(CoPiCError, match="no usable plan for coin: the first line"):
         agent("openai:m", **BRIEF | {"plan": "pcode"}).learn(tmp_path / "other")
+    server.script(PLAN)
+    agent("openai:m", **BRIEF | {"plan": "pcode"}).learn(tmp_path / "other", resume=True)
 
 
 def test_the_manual_planner_pauses_and_reads_a_reply_as_an_editor_saves_it(agent, tmp_path):
@@ -235,8 +237,14 @@ def test_nothing_is_cut_short(agent, tmp_path, limit, complaint):
 
 
 def test_a_chat_that_outgrows_the_model_ends_the_episode(agent):
-    result = agent(max_tokens=90).evaluate(limit=2, max_steps=30)
+    result = agent(max_tokens=250).evaluate(limit=2, max_steps=30)
     assert (result.endings, result.mean_steps) == ({"too long for the model": 2}, 30)
+    assert result.metrics == {"invalid_actions": 1}  # so it did act
+
+
+def test_a_model_with_no_room_for_its_first_action_is_refused(agent):
+    with pytest.raises(CoPiCError, match=r"cannot act in 'coin'.* the 20 tokens"):
+        agent(max_tokens=20).evaluate(limit=2)
 
 
 def test_a_copic_run_is_an_expert_and_the_two_kinds_of_run_are_told_apart(agent, run, tmp_path):
@@ -312,8 +320,9 @@ def test_a_run_is_played_as_it_was_trained_and_its_template_never_runs(run, tmp_
     with pytest.raises(CoPiCError, match="Cannot load the model"):
         PGPOAgent.load(folder, Blind()).converse()
     (folder / "plans/coin.txt").write_text("entities:")
+    edit(folder / "progress.json", finished=False)
     with pytest.raises(CoPiCError, match=r"coin\.txt is damaged: the plan has no steps"):
-        PGPOAgent(Blind()).learn(folder, resume=True)
+        PGPOAgent(Blind(), planner="manual").learn(folder, resume=True)
 
 
 def test_the_commands(run, chat_model, tmp_path):

@@ -242,3 +242,18 @@ def test_an_error_reaches_the_caller_and_the_next_one_is_served(chat_model):
     with pytest.raises(IndexError):
         generator.generate(Request([10**6], after(1)))
     assert len(generator.generate(Request([5], after(2)))) == 2
+
+
+@pytest.mark.parametrize("switch", ["enable_thinking is false", "false"], ids=["qwen3", "always"])
+def test_a_reasoning_model_is_prompted_past_its_thoughts(tokenizer, switch):
+    cue = "<think>\n" if switch == "false" else ""
+    tokenizer.chat_template = (
+        "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+        "{% if add_generation_prompt %}<|im_start|>assistant\n"
+        f"{{{{ '<think>\n\n</think>\n\n' if {switch} else '{cue}' }}}}{{% endif %}}"
+    )
+    chat = Chat(tokenizer, "Act.")
+    assert tokenizer.decode(chat.prompt(WON)).endswith("assistant\n<think>\n\n</think>\n\n")
+    example = chat.example(WON)
+    taught = tokenizer.decode(example.tokens[: example.replies[1].start])
+    assert taught == tokenizer.decode(chat.prompt(replace(WON, past=WON.past[:1])))

@@ -4,8 +4,7 @@ import itertools
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from copic.pgpo.adherence import adherence, performs
 from copic.pgpo.plans import Block, Plan, PlanError, PlanStep, steps_in

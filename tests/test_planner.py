@@ -1,4 +1,6 @@
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from boxes import Boxes
@@ -11,17 +13,25 @@ from copic.planner import BudgetSpent, Call, NoReply
 from copic.planner.chat import ChatPlanner
 from copic.planner.choice import ManualPlanner, ReplayPlanner, choose_planner
 from copic.planner.ledger import Ledger
+from copic.planner.llm import LLM
 
 CALL = Call("coin", 0)
 
 
-def chat(**settings):
-    return ChatPlanner("model", PlannerConfig(**settings))
+def chat(ledger=None, **settings):
+    config = PlannerConfig(**settings)
+    return LLM(ChatPlanner("model", config), config, ledger)
 
 
-def test_tokens_are_the_servers_or_else_estimated(server):
+def ask(llm, call=CALL, prompt="hi"):
+    return llm.code(call, prompt, lambda text, cut_off: [text])[0]
+
+
+def test_tokens_are_the_servers_or_else_estimated(server, tmp_path):
     server.script("hello", completion("x" * 70, usage=False))
-    counted, estimated = chat().complete("hi").usage, chat().complete("y" * 35).usage
+    llm = chat(Ledger(tmp_path))
+    ask(llm), ask(llm, Call("coin", 1), "y" * 35)
+    counted, estimated = Ledger(tmp_path).usages().values()
     assert (counted.tokens, counted.estimated) == (120, False)
     assert (estimated.prompt_tokens, estimated.reply_tokens, estimated.estimated) == (10, 20, True)
 
@@ -42,22 +52,16 @@ def test_options_that_a_server_refuses_are_given_up_for_good(server, refused, se
 
     server.respond = respond
     planner = chat(temperature=0.7)
-    assert planner.complete("hi").text == "ok"
+    assert planner.say("hi") == "ok"
     server.requests.clear()
-    planner.complete("again")
+    planner.say("again")
     assert [set(request) - {"model", "messages"} for request in server.requests] == [sent]
-
-
-def test_empty_content_and_a_cut_are_reported(server):
-    server.script(completion(None, finish="length"))
-    reply = chat().complete("hi")
-    assert (reply.text, reply.usage.cut_off) == ("", True)
 
 
 @pytest.mark.parametrize("status", [429, 500])
 def test_passing_failures_are_retried(server, status):
     server.script(refusal(status, "busy"), refusal(status, "busy"), "ok")
-    assert chat().complete("hi").text == "ok"
+    assert chat().say("hi") == "ok"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +72,6 @@ def test_passing_failures_are_retried(server, status):
         (refusal(429, "quota"), "429. The rate limit"),
         (refusal(500, "on fire"), "500.*on fire"),
         (refusal(400, "too long"), "400.*too long"),
-        (completion([{"type": "text"}]), "no text"),
         ((200, {"choices": []}), "no completion"),
         ((200, "<html>Welcome</html>"), "no completion"),
     ],
@@ -76,7 +79,7 @@ def test_passing_failures_are_retried(server, status):
 def test_lasting_failures_name_their_cause_and_never_the_key(server, response, message):
     server.script(response)
     with pytest.raises(CoPiCError, match=message) as error:
-        chat().complete("hi")
+        chat().say("hi")
     assert KEY not in str(error.value)
     assert error.value.__context__ is None
 
@@ -86,7 +89,7 @@ def test_a_server_that_is_down_is_a_clear_error(monkeypatch):
         unheard.bind(("127.0.0.1", 0))
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{unheard.getsockname()[1]}/v1")
         with pytest.raises(CoPiCError, match="cannot be reached"):
-            chat(retries=0).complete("hi")
+            chat(retries=0).say("hi")
 
 
 @pytest.mark.parametrize(
@@ -106,8 +109,7 @@ def test_a_planner_that_cannot_work_is_refused_at_once(name, message):
 
 def test_a_reply_is_paid_for_once_and_counted_by_call(server, tmp_path):
     server.script("one", "two")
-    calls = [CALL, CALL, Call("coin", 1)]
-    texts = [Ledger(tmp_path).ask(chat(), PlannerConfig(), call, "hi").text for call in calls]
+    texts = [ask(chat(Ledger(tmp_path)), call) for call in (CALL, CALL, Call("coin", 1))]
     assert texts == ["one", "one", "two"]
     tokens = {call: usage.tokens for call, usage in Ledger(tmp_path).usages().items()}
     assert tokens == {CALL: 120, Call("coin", 1): 120}
@@ -115,30 +117,49 @@ def test_a_reply_is_paid_for_once_and_counted_by_call(server, tmp_path):
 
 def test_the_budget_is_checked_before_the_call(server, tmp_path):
     server.script("ok")
-    config, ledger = PlannerConfig(token_budget=200, max_reply_tokens=100), Ledger(tmp_path)
-    ledger.ask(chat(), config, CALL, "hi")
+    limits = {"token_budget": 200, "max_reply_tokens": 100}
+    ask(chat(Ledger(tmp_path), **limits))
     with pytest.raises(BudgetSpent, match="120 of the"):
-        ledger.ask(chat(), config, Call("coin", 1), "hi")
+        ask(chat(Ledger(tmp_path), **limits), Call("coin", 1))
     assert len(server.requests) == 1
 
 
+def test_a_reply_may_take_no_more_than_the_budget_has_left(server):
+    server.script("ok")
+    chat(token_budget=10_001).say("hi")
+    assert server.requests[0]["max_tokens"] == 10_000
+
+
+def test_requests_share_the_budget_and_go_out_together(server):
+    together = threading.Barrier(3, timeout=10)
+    server.respond = lambda request: completion(str(together.wait()))
+    llm = chat(token_budget=1_000, max_reply_tokens=200)
+    with ThreadPoolExecutor(6) as threads:
+        assert sorted(threads.map(llm.say, ["hi"] * 6)) == list("001122")
+    assert llm.budget.spent == 720
+
+
 def test_a_manual_reply_is_awaited_then_counted_then_replayable(tmp_path):
-    def ask():
-        return Ledger(tmp_path).ask(ManualPlanner(), PlannerConfig(), CALL, "the prompt")
+    def by_hand():
+        return ask(
+            LLM(ManualPlanner(), PlannerConfig(), Ledger(tmp_path / "a")), CALL, "the prompt"
+        )
 
     with pytest.raises(AwaitingReplies) as pause:
-        ask()
+        by_hand()
     [(prompt, reply)] = pause.value.files.items()
     assert prompt.read_text() == "the prompt\n"
     reply.touch()
     with pytest.raises(AwaitingReplies):
-        ask()
+        by_hand()
     reply.write_bytes(b"\xef\xbb\xbfone\r\ntwo")
-    assert ask().text == "one\ntwo"
-    assert Ledger(tmp_path).tokens() == 5
+    assert by_hand() == "one\ntwo"
+    assert Ledger(tmp_path / "a").tokens() == 5
 
-    replay = ReplayPlanner(tmp_path)
-    assert not replay.answer(CALL, "the prompt").usage.prompt_differs
-    assert replay.answer(CALL, "another prompt").usage.prompt_differs
+    for prompt in ("the prompt", "another prompt"):
+        ledger = Ledger(tmp_path / prompt)
+        replay = LLM(ReplayPlanner(tmp_path / "a"), PlannerConfig(), ledger)
+        assert ask(replay, CALL, prompt) == "one\ntwo"
+        assert ledger.usages()[CALL].prompt_differs == (prompt == "another prompt")
     with pytest.raises(NoReply):
-        replay.answer(Call("coin", 1), "the prompt")
+        ask(replay, Call("coin", 1))

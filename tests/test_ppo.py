@@ -12,6 +12,7 @@ from copic.ppo import Rollout, SelectorPPO, Transition
 from copic.records import Program
 from copic.run import Run
 from copic.selector.model import LMSelector
+from copic.workers import Workers
 
 
 def collect(selector, config, sources=(FIRST, LAST)):
@@ -52,6 +53,16 @@ def test_uncontested_rewards_go_to_the_decision_before(config):
     for episode, steps in zip(episodes, transitions, strict=True):
         assert sum(step.reward for step in steps) == pytest.approx(episode.reward)
         assert [step.first for step in steps] == [True] + [False] * (len(steps) - 1)
+
+
+def test_a_forfeit_is_part_of_the_last_decisions_reward(config):
+    rollout = Rollout(LMSelector(config.selector))
+    once = '["open {}"] if not state["steps"] else []'
+    pool = tuple(Program(name=c, source=program(once.format(c))) for c in ("red", "green"))
+    with Workers(Boxes(), Config(workers=1)) as workers:
+        [episode] = workers.play([Job(Boxes().tasks("test")[2], pool, 0, trace=True)], rollout, "")
+    [transition] = rollout.transitions(Boxes(), episode, 1)
+    assert transition.reward == pytest.approx(30 * -0.2)
 
 
 def test_equal_plans_cost_no_forward_pass(config, monkeypatch):

@@ -1,11 +1,11 @@
 import pytest
 from boxes import FIRST, LAST, reply
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from copic.planner.replies import extract_programs
 
 DOCSTRING = 'def plan(task, state):\n    """\n    ```\n    x\n    ```\n    """\n    return []\n'
+TAGGED = 'def plan(task, state):\n    """Says\n</think>\n"""\n    return ["a <think> b"]\n'
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,15 @@ DOCSTRING = 'def plan(task, state):\n    """\n    ```\n    x\n    ```\n    """\n
         (f"<think>Perhaps\n{reply(LAST)}", []),
         (f"{reply(FIRST)}```python\n{LAST}", [FIRST]),
         (f"```python\n{LAST}{reply(FIRST)}", [FIRST]),
+        (f"Perhaps\n{reply(LAST)}So be it.</think>```python\n{FIRST}```", [FIRST]),
+        (f"Perhaps\n```python\n{LAST}No.</think>Here: ```python\n{FIRST}```", [FIRST]),
+        (f"```python {FIRST}```", [FIRST]),
+        (f"```python\n{FIRST}``````python\n{LAST}```", [FIRST, LAST]),
+        (f"Each in a ```python block of its own:\n```\n{FIRST}```", [FIRST]),
+        (f"```python title='a.py'\n{FIRST}```", [FIRST]),
+        (f"{reply(FIRST)}I wrote no `</think>` tag.", [FIRST]),
+        (reply(TAGGED), [TAGGED]),
+        (TAGGED, [TAGGED]),
         (FIRST, [FIRST]),
         ("I cannot help with that.", []),
         ("", []),
@@ -46,3 +55,36 @@ def test_a_reply_cut_anywhere_gives_only_whole_programs(data, text):
 def test_prose_around_the_code_changes_nothing(prose):
     text = f"{prose[0]}\n```python\n{FIRST}```\n{prose[1]}\n```python\n{LAST}```\n{prose[2]}"
     assert extract_programs(text) == [FIRST, LAST]
+
+
+THINKING = [  # as DeepSeek and Qwen, Mistral, Kimi, Gemini and gpt-oss mark it
+    ("<think>", "</think>"),
+    ("", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<thought>", "</thought>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+]
+
+
+@st.composite
+def fenced(draw, source):
+    lead = draw(
+        st.sampled_from(["", "Here it is:\n", "Here it is: ", "### Program 1\n\n", "**A**"])
+    )
+    marks = draw(st.sampled_from(["```", "````", "~~~"]))
+    language = draw(st.sampled_from(["python\n", "py\n", "Python3 \n", " python\n", "\n"]))
+    code = draw(st.sampled_from([source, source.rstrip()]))
+    after = draw(st.sampled_from(["", " That is all."])) if code == source else ""
+    return f"{lead}{marks}{language}{code}{marks}{after}\n"
+
+
+@given(st.data(), st.lists(st.sampled_from([FIRST, DOCSTRING, TAGGED]), min_size=1, max_size=3))
+def test_the_answer_is_read_in_any_shape_and_a_draft_never_is(data, sources):
+    opening, closing = data.draw(st.sampled_from(THINKING))
+    draft = data.draw(fenced(LAST))[: data.draw(st.integers(0, 120))]
+    space = data.draw(st.sampled_from(["", " ", "\n\n"]))
+    answer = "".join(data.draw(fenced(source)) for source in sources)
+    text = f"{opening}Let's see.\n{draft}{closing}{space}{answer}"
+    newline = data.draw(st.sampled_from(["\n", "\r\n"]))
+    assert extract_programs(text.replace("\n", newline)) == sources

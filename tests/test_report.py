@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from boxes import BROKEN, FIRST, HINTED, LAST, STUBBORN, Boxes, program, reply
 from conftest import KEY, required
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from playwright.sync_api import sync_playwright
 
 from copic import Config, CoPiCAgent, CoPiCError, Task, write_report

@@ -114,8 +114,11 @@ def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path)
         assert missing <= (how == signal.SIGKILL)
         lost += missing
     assert start_training(out).wait() == 0
-    assert contents(out) == contents(tmp_path / "whole")
-    assert len(server.requests) == calls + lost
+    unused = {name for name in contents(out) if "-unused-" in name}
+    assert {k: v for k, v in contents(out).items() if k not in unused} == contents(
+        tmp_path / "whole"
+    )
+    assert len(server.requests) == calls + lost <= calls + len(unused)
     assert not any(KEY.encode() in content for content in contents(out).values())
 
 
@@ -179,6 +182,9 @@ def test_nothing_is_ever_overwritten(agent, run, tmp_path):
         CoPiCAgent(Boxes(), seed=1).learn(run, resume=True)
     with pytest.raises(CoPiCError, match="started without a planner"):
         CoPiCAgent(Boxes(), planner="manual").learn(run, resume=True)
+    agent.learn(run, resume=True)
+    assert contents(tmp_path) == before
+    edit(run / "progress.json", finished=False)
     with FileLock(run / ".lock"), pytest.raises(CoPiCError, match="Another training"):
         agent.learn(run, resume=True)
     agent.learn(run, resume=True)

@@ -4,8 +4,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from copic import CoPiCError, Task, load_domain
 from copic_envs.sc2 import goals, reference, task_for

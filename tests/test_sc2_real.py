@@ -10,8 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 from boxes import program, write_programs
-from s2clientprotocol import error_pb2 as errors
-from s2clientprotocol import raw_pb2 as raw
+from s2clientprotocol import error_pb2 as errors, raw_pb2 as raw
 from sc2_server import GameServer, Match, Recording
 
 from copic import CoPiCAgent, CoPiCError, Task, load_domain

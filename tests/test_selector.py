@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import SMOLLM
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from plain_recipe import plain_logits
 
 from copic import CoPiCError

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from copic.records import Episode
 from copic.results import Score, wilson_interval
@@ -9,8 +8,8 @@ from copic.validation import Standing, improves, mean_merit
 
 def episodes(*steps):
     """None is a loss."""
-    lost = Episode(id="", category="c", seed=0, ending="no progress", steps=1, reward=-0.02)
-    won = {"ending": "success", "success": True}
+    lost = Episode(id="", category="c", seed=0, ending="no progress", horizon=50, reward=-1)
+    won = {"ending": "success", "success": True, "horizon": None}
     return [
         lost.model_copy(update=won | {"steps": s, "reward": 1 - s / 50}) if s else lost
         for s in steps
@@ -53,7 +52,7 @@ def test_evolution_cannot_regress(new, old, margin):
 
 
 def test_an_episode_given_up_counts_as_the_step_limit():
-    assert Score.of(episodes(10, None), max_steps=50).mean_steps == 30
+    assert Score.of(episodes(10, None)).mean_steps == 30
 
 
 @given(st.integers(1, 500), st.floats(0, 1))

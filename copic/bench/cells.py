@@ -11,14 +11,15 @@ from copic.bench.grid import Table
 from copic.bench.outcomes import Outcome, Outcomes
 from copic.bench.variants import BOUND, VARIANTS, Variant
 from copic.config import Config
-from copic.domain import Domain, Json, Task
+from copic.domain import Domain, Task
+from copic.env import Json
 from copic.evaluation import caveats_of
 from copic.pgpo.agent import PGPOAgent
 from copic.pgpo.policy import ModelPolicy
 from copic.policy import Policy
 from copic.registry import load_domain
 from copic.run import Run
-from copic.tasks import evaluation_tasks, grouped
+from copic.tasks import evaluation_tasks, grouped, split_name
 from copic.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,6 @@ class Sample:
 
     cells: list[Cell]
     metrics: list[Json]  # of its main run, if it has one
-    max_steps: int
     open_ended: tuple[str, ...]
 
 
@@ -48,7 +48,7 @@ def sample(table: Table, seed: int, out: Path, overrides: Config, progress: bool
     domain = load_domain(table.domain)
     chosen = Config.layered(table.config.chosen(), overrides.chosen(), {"seed": seed})
     config = settings.for_domain(domain, chosen)
-    split = table.split or domain.test_split
+    split = table.split or split_name(domain.test_split)
     tasks = grouped(evaluation_tasks(domain, config, split, table.task_seed, table.limit))
     cells: list[Cell] = []
     with Workers(domain, config, progress) as workers:
@@ -57,7 +57,7 @@ def sample(table: Table, seed: int, out: Path, overrides: Config, progress: bool
             cells += player.cells(name, tasks)
     main = player.run_folder("copic")
     metrics = Run(main).metrics() if Run.exists(main) else []
-    return Sample(cells, metrics, config.step_limit(domain), tuple(domain.open_ended))
+    return Sample(cells, metrics, tuple(domain.open_ended))
 
 
 @dataclass(frozen=True)
@@ -148,12 +148,8 @@ class _Player:
     def _trained(self, name: str, variant: Variant) -> Run:
         folder = self.run_folder(name)
         chosen = Config.layered(self.chosen.chosen(), variant.training or {})
-        if Run.exists(folder) and (run := Run(folder)).progress.finished:
-            settings.for_resuming(
-                self.domain, chosen, run, variant.method
-            )  # refuses other settings
-            return run
-        logger.info("%s: training %s.", self.table.name, folder.name)
+        if not (Run.exists(folder) and Run(folder).progress.finished):
+            logger.info("%s: training %s.", self.table.name, folder.name)
         agent = PGPOAgent if variant.method == "PGPO" else CoPiCAgent
         agent(self.domain, config=chosen, progress=self.progress).learn(folder, resume=True)
         return Run(folder)

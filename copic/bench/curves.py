@@ -5,7 +5,7 @@ from statistics import fmean
 
 from copic.bench.cells import Sample
 from copic.bench.grid import Table
-from copic.domain import Json
+from copic.env import Json
 from copic.report.charts import Chart, Series, picture
 
 

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from copic.baselines import least_tokens
 from copic.bench.grid import Table
-from copic.domain import Task
+from copic.domain import Domain, Task
+from copic.errors import CoPiCError
 from copic.files import read_record, write_atomically
 from copic.pgpo.policy import ModelPolicy
 from copic.policy import JUDGE, Policy
 from copic.records import Episode, Record
+from copic.results import Played
+from copic.tasks import grouped
 from copic.validation import digest
 from copic.workers import Workers
 
@@ -23,9 +26,19 @@ logger = logging.getLogger(__name__)
 
 
 class Outcome(Record):
-    episodes: list[Episode]
-    llm_tokens: int
-    react_tokens: int  # the least that ReAct would spend on the episodes that were won
+    episodes: tuple[Episode, ...] = ()
+    llm_tokens: int = 0
+    react_tokens: int = 0  # the least that ReAct would spend on the episodes that were won
+
+    def adding(self, played: Played, domain: Domain, tasks: Sequence[Task]) -> "Outcome":
+        untraced = {"decisions": (), "task": {}, "opening": ""}
+        by_id = {e.id: e.model_copy(update=untraced) for e in (*self.episodes, *played.episodes)}
+        won = [episode for episode in played.episodes if episode.success]
+        return Outcome(
+            episodes=[by_id[task.id] for task in tasks if task.id in by_id],
+            llm_tokens=self.llm_tokens + played.llm_tokens,
+            react_tokens=self.react_tokens + sum(least_tokens(domain, episode) for episode in won),
+        )
 
 
 @dataclass(frozen=True)
@@ -42,20 +55,22 @@ class Outcomes:
         label: str,
     ) -> dict[str, Outcome]:
         files = {category: self._file(policy, its) for category, its in tasks.items()}
-        if missing := {name: its for name, its in tasks.items() if not files[name].exists()}:
+        outcomes = {
+            name: read_record(path, Outcome) if path.exists() else Outcome()
+            for name, path in files.items()
+        }
+        done = {name: {e.id for e in outcome.episodes} for name, outcome in outcomes.items()}
+        missing = grouped(t for name, its in tasks.items() for t in its if t.id not in done[name])
+        if missing:
             logger.info("%s, %s: playing %s.", self.table.name, ", ".join(missing), label)
-            for category, played in policy.play(
-                workers, missing, self.table.task_seed, True
-            ).items():
-                untraced = {"decisions": (), "task": {}, "opening": ""}
-                won = [episode for episode in played.episodes if episode.success]
-                outcome = Outcome(
-                    episodes=[episode.model_copy(update=untraced) for episode in played.episodes],
-                    llm_tokens=played.llm_tokens,
-                    react_tokens=sum(least_tokens(policy.domain, episode) for episode in won),
-                )
-                write_atomically(files[category], outcome.model_dump_json())
-        return {category: read_record(path, Outcome) for category, path in files.items()}
+            for name, played in policy.play(workers, missing, self.table.task_seed, True).items():
+                outcomes[name] = outcomes[name].adding(played, policy.domain, tasks[name])
+                write_atomically(files[name], outcomes[name].model_dump_json())
+                if played.stopped:
+                    raise CoPiCError(
+                        f"{label} stopped, and what it played is saved: {played.stopped}"
+                    )
+        return outcomes
 
     def _file(self, policy: Policy | ModelPolicy, tasks: Sequence[Task]) -> Path:
         category = tasks[0].category

@@ -51,7 +51,7 @@ def _one_table(table: Table, samples: Sequence[Sample], title: str, group: list[
             spent = fmean(sum(c.outcome.react_tokens for c in cs if c.outcome) for cs in row)
             line = {"tokens": f"at least {spent:,.0f}" if winnable else ""}
         else:
-            line = _figures(table, row, samples[0].max_steps, winnable)
+            line = _figures(table, row, winnable)
             if row is not reference and reference[0][0].outcome:
                 line |= _gains(row, reference, winnable)
         published = table.published.get(variant, {}).get(title, "")
@@ -64,8 +64,8 @@ def _one_table(table: Table, samples: Sequence[Sample], title: str, group: list[
     return "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in cells)
 
 
-def _figures(table: Table, row: Row, max_steps: int, winnable: bool) -> dict[str, str]:
-    score = Score.of([episode for cells in row for episode in _episodes(cells)], max_steps)
+def _figures(table: Table, row: Row, winnable: bool) -> dict[str, str]:
+    score = Score.of([episode for cells in row for episode in _episodes(cells)])
     tasks = score.episodes // len(row)
     # Seeds replay the same tasks, so they do not make the sample larger.
     low, high = wilson_interval(score.success_rate * tasks, tasks)

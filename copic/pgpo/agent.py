@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Self
 from copic import settings
 from copic.base_agent import BaseAgent
 from copic.config import Config
-from copic.domain import Domain, Observation
+from copic.domain import Domain
+from copic.env import Observation
 from copic.episode import Move, Turn
 from copic.pgpo.policy import ModelPolicy
 from copic.records import Step
@@ -49,19 +50,21 @@ class PGPOAgent(BaseAgent[ModelPolicy]):
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
         from copic.pgpo.training import start_training  # torch takes seconds to import
 
-        domain = self.domain
-        with start_training(domain, self._chosen, Path(out), resume, self._progress) as training:
-            training.distil()  # the LLM writes each category's plan from the expert's trajectories
-            for iteration in training.iterations:
-                if iteration == 0:
-                    training.imitate()  # SFT on those trajectories, each after its plan
-                else:
-                    pairs = training.explore(iteration)  # plan-driven and plan-following
-                    training.prefer(iteration, pairs)  # DPO on both, and the winners' likelihood
-                training.validate(iteration)
-            training.finish()
-        run = training.run
-        self._policy = ModelPolicy.of_run(domain, settings.after_training(domain, run), run)
+        domain, out = self.domain, Path(out)
+        if not settings.is_complete(domain, self._chosen, out, resume, "PGPO"):
+            with start_training(domain, self._chosen, out, resume, self._progress) as training:
+                training.distil()  # the LLM writes each category's plan from the expert's games
+                for iteration in training.iterations:
+                    if iteration == 0:
+                        training.imitate()  # SFT on those trajectories, each after its plan
+                    else:
+                        pairs = training.explore(iteration)  # plan-driven and plan-following
+                        training.prefer(iteration, pairs)  # DPO on both, and SFT on the winners
+                    training.validate(iteration)
+                training.finish()
+        run = Run(out)
+        in_force = settings.after_training(domain, self._chosen, run)
+        self._policy = ModelPolicy.of_run(domain, in_force, run)
         return self
 
     def converse(self) -> "Conversation":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from copic.domain import task_text
+from copic.env import task_text
 from copic.episode import Move, Turn
 from copic.errors import CoPiCError
 from copic.pgpo.frame import Frame

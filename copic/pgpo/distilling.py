@@ -14,6 +14,7 @@ from copic.pgpo.plans import Plan, PlanError, entities_of, steps_in
 from copic.planner import Call, NoReply, Planner
 from copic.planner.choice import choose_planner
 from copic.planner.ledger import FOLDER, REPLY
+from copic.planner.llm import LLM
 from copic.planner.replies import code_blocks
 from copic.prompts import render
 from copic.records import Episode
@@ -35,7 +36,7 @@ def planner_for(domain: Domain, config: Config) -> Planner | None:
     return choose_planner(domain, config)
 
 
-def distil(domain: Domain, run: Run, planner: Planner, experts: Sequence[Episode]) -> Plan:
+def distil(domain: Domain, run: Run, llm: LLM, experts: Sequence[Episode]) -> Plan:
     """`experts` are of one category. A plan that will not do goes back, with the reason."""
     config, category = run.manifest.config, experts[0].category
     prose = config.pgpo.plan == "prose"
@@ -48,20 +49,19 @@ def distil(domain: Domain, run: Run, planner: Planner, experts: Sequence[Episode
         call = Call(category, 0, config.pgpo.plan + (f"-repair-{attempt}" if attempt else ""))
         prompt = render("distil", prose=prose, rejected=text, problem=problem, **values)
         try:
-            reply = run.ledger.ask(planner, config.planner, call, prompt)
+            text = "".join(llm.code(call, prompt, code_blocks)[-1:])
         except NoReply as error:
             raise CoPiCError(
                 f"There is no plan for {category}: {error}. "
                 "Resume with another --planner (openai:MODEL or manual) or token budget."
             ) from None
-        text = "".join(code_blocks(reply.text, reply.usage.cut_off)[-1:])
         try:
             return _checked(Plan.parse(text, prose), experts)
         except PlanError as error:
             problem = str(error)
+    run.ledger.set_aside_round(category, 0)
     raise CoPiCError(
-        f"The planner wrote no usable plan for {category}: {problem}. "
-        "Train into a new folder with a stronger planner."
+        f"The planner wrote no usable plan for {category}: {problem}. Resume to ask again."
     )
 
 

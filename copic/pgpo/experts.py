@@ -11,7 +11,7 @@ from copic import settings
 from copic.agent import CoPiCAgent
 from copic.config import Config
 from copic.domain import Domain, Task
-from copic.episode import Actor, Job, Move, Turn
+from copic.episode import Job, Move
 from copic.errors import CoPiCError, explain
 from copic.files import read_text
 from copic.records import Episode, derive_seed
@@ -83,16 +83,11 @@ class _Line(BaseModel):
         return [message.content.strip() for message in self.messages if message.role == role]
 
 
-class _Silent(Actor):
-    def act(self, turn: Turn) -> None:
-        return None
-
-
 def _from_file(domain: Domain, config: Config, path: Path, progress: bool) -> list[Episode]:
     """Each line's actions are played again, so the model learns from what the env really shows."""
     lines, jobs = _jobs_in(path, domain, config)
     with Workers(domain, config, progress) as workers:
-        episodes = workers.play(jobs, _Silent(), f"Checking {path.name}")
+        episodes = workers.play(jobs, None, f"Checking {path.name}")
     differing = []
     for (number, line), job, episode in zip(lines.items(), jobs, episodes, strict=True):
         if not _will_do(domain, episode):

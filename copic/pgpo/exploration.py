@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from statistics import fmean
 
-from copic.domain import Json, Task
+from copic.domain import Task
+from copic.env import Json
 from copic.episode import Job
 from copic.files import read_records, write_records
 from copic.pgpo.adherence import own_adherence

@@ -47,9 +47,15 @@ def _pieces(tokenizer: Any, roles: list[str]) -> list[str] | None:
     """None unless the template keeps the messages in order, and repeats itself."""
     messages = [{"role": role, "content": _SLOT.format(n)} for n, role in enumerate(roles)]
     try:
-        text = tokenizer.apply_chat_template(messages, tokenize=False)
+        text = tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
     except (ValueError, jinja2.TemplateError):
         return None
-    parts = re.split(_SLOT.format(r"(\d)"), text)[:-1]
+    *parts, cue = re.split(_SLOT.format(r"(\d)"), text)
     pieces, in_order = parts[::2], parts[1::2] == [str(n) for n in range(len(roles))]
-    return pieces if in_order and pieces[-4:-2] == pieces[-2:] else None
+    if not (in_order and pieces[-4:-2] == pieces[-2:]):
+        return None
+    if "<think>" in cue:  # a reasoning model acts at once only after thoughts that are over
+        pieces[-4] = cue if "</think>" in cue else f"{cue}\n</think>\n\n"
+    return pieces

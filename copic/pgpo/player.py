@@ -12,8 +12,9 @@ from copic.errors import CoPiCError
 from copic.pgpo.adherence import measured
 from copic.pgpo.chat import Chat, Example, read_reply
 from copic.pgpo.generation import Generator, Request
-from copic.records import Episode, derive_seed
+from copic.records import NO_ROOM, Episode, derive_seed
 from copic.settings import ROLLOUTS
+from copic.tasks import grouped
 from copic.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,14 @@ class Player(Actor):
     def attempt(self, workers: Workers, tasks: Sequence[Task], seed: int) -> list[Episode]:
         """Greedily, as validation and evaluation do."""
         jobs = [Job(task, None, derive_seed(seed, task.id), trace=True) for task in tasks]
-        return self.play(workers, jobs, "Playing")
+        episodes = self.play(workers, jobs, "Playing")
+        for category, its in grouped(episodes).items():
+            if all(episode.ending == NO_ROOM and not episode.trail for episode in its):
+                raise CoPiCError(
+                    f"The model cannot act in '{category}': the first prompt and its reply need "
+                    f"more than the {self._room:,} tokens of its context or of pgpo.max_tokens."
+                )
+        return episodes
 
     def act(self, turn: Turn) -> Move | None:
         chat, prompt = self._chat, self._chat.prompt(turn)

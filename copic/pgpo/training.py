@@ -10,7 +10,8 @@ import torch
 
 from copic import settings
 from copic.config import Config
-from copic.domain import Domain, Json
+from copic.domain import Domain
+from copic.env import Json
 from copic.episode import turns_of
 from copic.errors import CoPiCError, for_each
 from copic.files import read_record, read_text, write_atomically, write_records
@@ -28,6 +29,7 @@ from copic.pgpo.plans import Plan
 from copic.pgpo.player import Player
 from copic.pgpo.weights import Backbone
 from copic.planner import Planner
+from copic.planner.llm import LLM
 from copic.progress import tracked
 from copic.records import Episode, derive_seed
 from copic.results import Score
@@ -72,7 +74,8 @@ class Training:
         self, run: Run, backbone: Backbone, workers: Workers, planner: Planner | None, bars: bool
     ) -> None:
         self.run, self._backbone, self._workers = run, backbone, workers
-        self._planner, self._bars = planner, bars
+        self._llm = planner and LLM(planner, run.manifest.config.planner, run.ledger)
+        self._bars = bars
         self._domain, self._config = backbone.domain, run.manifest.config
         self._experts = read_episodes(run.folder / EXPERTS)
         self._facts: Json = {}  # about the iteration in progress, for its line of the metrics
@@ -85,12 +88,12 @@ class Training:
         def plan(category: str) -> None:
             path = plan_file(self.run, category)
             if not path.exists():
-                assert self._planner
-                written = distil(self._domain, self.run, self._planner, by_category[category])
+                assert self._llm
+                written = distil(self._domain, self.run, self._llm, by_category[category])
                 write_atomically(path, f"{written}\n")
             plans[category] = read_plan(path, self._config)
 
-        if self._planner:
+        if self._llm:
             by_category = grouped(self._experts)
             for_each(by_category, plan)
             planned = [with_plan(expert, plans[expert.category]) for expert in self._experts]
@@ -154,7 +157,7 @@ class Training:
         if self._merit(episodes) > self._merit(best):
             run.progress.best = iteration
         run.progress.validated = iteration
-        score = Score.of(episodes, config.step_limit(self._domain))
+        score = Score.of(episodes)
         losses = json.loads(read_text(folder / LOSSES))
         entry = {"kind": "iteration", "iteration": iteration} | self._facts
         run.commit(entry | score.model_dump() | {"losses": losses})
@@ -169,7 +172,7 @@ class Training:
 
     def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
         """Not the reward: where steps cost, that would favour a model that loses quickly."""
-        score = Score.of(episodes, self._config.step_limit(self._domain))
+        score = Score.of(episodes)
         return round(Pairing(self._domain.open_ended).reward(episodes), 9), -score.mean_steps
 
     def _example(self, episode: Episode) -> Example:

@@ -1,26 +1,20 @@
 """The LLM that writes programs, and what a call to it is made of."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from copic.config import PlannerConfig
-from copic.errors import CoPiCError
+from pydantic import NonNegativeInt
+
+from copic.errors import PlannerError
 from copic.prompts import estimate_tokens
 from copic.records import Record
 
 
-class NoReply(CoPiCError):
-    """The planner will not answer this call, now or on a retry."""
-
-
-class BudgetSpent(NoReply):
-    pass
-
-
 class Usage(Record):
-    prompt_tokens: int
-    reply_tokens: int
+    prompt_tokens: NonNegativeInt
+    reply_tokens: NonNegativeInt  # with any reasoning
     estimated: bool = False
     cut_off: bool = False  # the reply ran into its token limit
     replayed: bool = False
@@ -46,7 +40,7 @@ class Reply(Record):
 
 @dataclass(frozen=True)
 class Call:
-    """Which call of a run this is. A run makes each at most once, and a replay looks it up."""
+    """Which call of a run this is. A run keeps one reply to each, and a replay looks it up."""
 
     category: str
     round: int
@@ -56,16 +50,44 @@ class Call:
         return folder / self.category / f"round-{self.round}" / f"{self.slot}.{suffix}"
 
 
+@dataclass(frozen=True)
+class Request:
+    call: Call | None  # None during an evaluation
+    prompt: str
+    reply_limit: int
+    halted: threading.Event  # once it is set, nobody waits for the reply
+
+    @property
+    def at_most(self) -> Usage:
+        """What it is taken to have cost until the server says otherwise."""
+        prompt_tokens = estimate_tokens(self.prompt)
+        return Usage(prompt_tokens=prompt_tokens, reply_tokens=self.reply_limit, estimated=True)
+
+
 class Planner(Protocol):
-    def answer(self, call: Call, prompt: str) -> Reply | None:
+    billed: bool
+
+    def answer(self, request: Request) -> Reply | None:
         """None if the reply will be supplied by hand."""
 
 
-def check_budget(config: PlannerConfig, spent: int, prompt: str) -> None:
-    """Refuse a call unless even its longest possible reply would stay within the budget."""
-    needed = estimate_tokens(prompt) + config.max_reply_tokens
-    if spent + needed > config.token_budget:
-        raise BudgetSpent(
-            f"the next call may take {needed:,} tokens, and {spent:,} of the "
-            f"planner.token_budget of {config.token_budget:,} are spent"
-        )
+class NoReply(PlannerError):
+    """The planner will not answer this call, now or on a retry."""
+
+
+class BudgetSpent(NoReply):
+    pass
+
+
+@dataclass(eq=False)
+class ServerFault(PlannerError):
+    """A request that brought no reply."""
+
+    message: str
+    usage: Usage | None = None  # what it may have cost all the same
+    passing: bool = False  # whether it is worth sending again
+    wait: float | None = None  # seconds before that, if the server says
+    adapted: bool = False  # the next request will be one that the server may take
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,41 +1,24 @@
 """Every prompt and reply of a run, as files. A ledger is also what `replay:DIR` reads."""
 
-import logging
-import signal
-import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from itertools import count
 from pathlib import Path
 
-from copic.config import PlannerConfig
 from copic.errors import AwaitingReplies
 from copic.files import check_room, read_record, read_text, write_atomically
-from copic.planner import Call, Planner, Reply, Usage, check_budget
-
-logger = logging.getLogger(__name__)
+from copic.planner import Call, Reply, Usage
 
 FOLDER = "replies"
 PROMPT, REPLY, USAGE = "prompt.md", "reply.md", "usage.json"
+_UNUSED = "-unused-"  # in the slot of a request that was paid for, but is asked again
 _ROOM = 2**20  # bytes that must be free for a reply before it is asked for
 
 
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
-
-    def ask(self, planner: Planner, config: PlannerConfig, call: Call, prompt: str) -> Reply:
-        """The saved reply if there is one, so that none is paid for twice; else a new one."""
-        reply = self.reply(call)
-        if reply is None:
-            check_budget(config, self.tokens(), prompt)
-            check_room(self.folder, len(prompt.encode(errors="replace")) + _ROOM)
-            with _finishing_first():
-                reply = self._obtain(planner, call, prompt)
-        elif not call.file(self.folder, USAGE).exists():
-            self._write_usage(call, reply.usage)
-        return reply
 
     def prompt(self, call: Call) -> str:
         path = call.file(self.folder, PROMPT)
@@ -67,15 +50,52 @@ class Ledger:
     def tokens(self) -> int:
         return sum(usage.tokens for usage in self.usages().values())
 
-    def _obtain(self, planner: Planner, call: Call, prompt: str) -> Reply:
-        reply = planner.answer(call, prompt)
+    def begin(self, call: Call, prompt: str, cost: Usage | None) -> None:
+        """Before a request is sent. `cost` counts until the request is saved or has failed."""
+        check_room(self.folder, len(prompt.encode(errors="replace")) + _ROOM)
+        self.set_aside(call)  # what a kill left of an earlier request
         write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
-        if reply is None:
-            raise AwaitingReplies({call.file(self.folder, PROMPT): call.file(self.folder, REPLY)})
+        if cost:
+            self._write_usage(call, cost)
+
+    def save(self, call: Call, reply: Reply) -> None:
         # The reply goes last: it must never be read without knowing whether it was cut off.
         self._write_usage(call, reply.usage)
         write_atomically(call.file(self.folder, REPLY), reply.text)
-        return reply
+
+    def fail(self, call: Call, cost: Usage | None) -> None:
+        if cost:
+            self._write_usage(call, cost)
+            self.set_aside(call)
+        else:
+            call.file(self.folder, USAGE).unlink(missing_ok=True)
+
+    def awaiting(self, call: Call) -> AwaitingReplies:
+        return AwaitingReplies({call.file(self.folder, PROMPT): call.file(self.folder, REPLY)})
+
+    def count_once(self, call: Call, reply: Reply) -> int:
+        """The tokens that a saved reply adds: none, unless it has just been put there by hand."""
+        if call.file(self.folder, USAGE).exists():
+            return 0
+        self._write_usage(call, reply.usage)
+        return reply.usage.tokens
+
+    def set_aside(self, call: Call) -> None:
+        """Free the call to be asked again. Its reply is kept, and its tokens still count."""
+        if not call.file(self.folder, USAGE).exists():
+            return
+        places = (replace(call, slot=f"{call.slot}{_UNUSED}{n}") for n in count(1))
+        place = next(place for place in places if not place.file(self.folder, USAGE).exists())
+        for suffix in (REPLY, USAGE):
+            if call.file(self.folder, suffix).exists():
+                call.file(self.folder, suffix).rename(place.file(self.folder, suffix))
+
+    def set_aside_round(self, category: str, round: int) -> None:
+        for path in sorted(
+            Call(category, round).file(self.folder, USAGE).parent.glob(f"*.{USAGE}")
+        ):
+            if _UNUSED not in path.name:
+                self.set_aside(Call(category, round, path.name.removesuffix(f".{USAGE}")))
 
     def _write_usage(self, call: Call, usage: Usage) -> None:
         write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")
@@ -87,27 +107,3 @@ def tokens_by_round(usages: Mapping[Call, Usage]) -> Counter[tuple[str, int]]:
     for call, usage in usages.items():
         tokens[call.category, call.round] += usage.tokens
     return tokens
-
-
-@contextmanager
-def _finishing_first() -> Iterator[None]:
-    """Hold a first Ctrl-C back until the block is done: its reply is being paid for."""
-    usual, pressed = signal.default_int_handler, threading.Event()
-    if threading.current_thread() is not threading.main_thread() or (
-        signal.getsignal(signal.SIGINT) is not usual
-    ):
-        yield
-        return
-
-    def hold(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, usual)
-        logger.warning("Stopping once the planner's reply is saved. Ctrl-C again gives it up.")
-
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if pressed.is_set():
-        raise KeyboardInterrupt

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
 
-from copic.domain import Json
+from copic.env import Json
 from copic.pgpo.layout import stage_name
 from copic.report.templates import TEMPLATES
 from copic.run import Run

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from copic.domain import Json, task_text
+from copic.env import Json, task_text
 from copic.pgpo.layout import VALIDATED
 from copic.records import Episode
 from copic.run import Run, read_episodes

@@ -9,11 +9,13 @@ from pydantic import BaseModel, ValidationError
 from wasmtime.component import Linker
 
 from copic.config import SandboxConfig
-from copic.domain import Json
+from copic.env import Json
+from copic.errors import CoPiCError
 from copic.records import Fault, Program
 from copic.sandbox.build import load_guest
 
 _LOCK = threading.RLock()  # wasmtime's bindings are not thread-safe
+_FUEL_PER_BYTE = 1_000  # for reading the state, which is not the program's work
 _FUEL_PER_TRACED_LINE = 50_000  # generous, so that a traced loop runs out of lines before fuel
 
 
@@ -22,6 +24,14 @@ class _Reply(BaseModel):
     error: str | None = None
     line: int | None = None
     stopped: int | None = None
+
+
+def check_size(task: Json, state: Json, limits: SandboxConfig) -> None:
+    if (size := len(json.dumps([task, state]))) > limits.max_state_bytes:
+        raise CoPiCError(
+            f"The task and the state take {size:,} bytes as JSON, and sandbox.max_state_bytes is "
+            f"{limits.max_state_bytes:,}. Keep only what programs need, or raise that limit."
+        )
 
 
 class Sandbox:
@@ -122,9 +132,10 @@ class _Guest:
     def call(self, request: Json, lines: int = 0) -> _Reply:
         limits = self._limits
         extras = {"source": self._source, "lines": lines, "max_actions": limits.max_plan_actions}
+        message = json.dumps(request | extras)
         with _LOCK:
-            self._store.set_fuel(limits.fuel)
-            text = self._handle(self._store, json.dumps(request | extras))
+            self._store.set_fuel(limits.fuel + _FUEL_PER_BYTE * len(message))
+            text = self._handle(self._store, message)
             self._handle.post_return(self._store)
         try:
             reply = _Reply.model_validate_json(text)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from copic.domain import Domain, Json, task_text
+from copic.domain import Domain
+from copic.env import Json, task_text
 from copic.records import Candidate
 
 

@@ -38,6 +38,7 @@ from copic.selector.tree import Tree
 NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
 _WORTH_SHARING = 8  # tokens: one more pass costs about 20, once for all of an episode's decisions
 _PREFIXES = 16
+_LONGEST_TOKEN = 32  # characters; more of a situation than this allows is not even tokenised
 _REMEMBERED_BYTES = 400 * 2**20
 
 
@@ -87,7 +88,7 @@ class LMSelector(nn.Module, Selector):
     def tokenize(self, question: Question) -> tuple[list[int], list[list[int]]]:
         """The prompt's tokens and each plan's. Only the situation is ever cut, from its start."""
         with self._lock:
-            situation = question.situation
+            situation = question.situation[-_LONGEST_TOKEN * self._max_prompt_tokens :]
             while True:
                 text = render(
                     "selector", task=question.task, situation=situation, plans=question.plans

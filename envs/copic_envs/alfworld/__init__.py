@@ -27,6 +27,7 @@ class ALFWorld(Domain):
     splits = ("train", "valid_seen", "valid_unseen")
     test_split = "valid_unseen"
     max_steps = 50
+    worst_step = -0.02
     settings = MappingProxyType({"pgpo": {"max_action_tokens": 20}})
 
     def __init__(self, data: str | Path | None = None) -> None:

@@ -18,6 +18,7 @@ class NetHack(Domain):
     categories = MappingProxyType({name: goal.rule for name, goal in GOALS.items()})
     open_ended = ("score",)
     max_steps = 3_000
+    worst_step = 0.0
     settings = MappingProxyType(
         {
             "episodes": 12,

@@ -26,12 +26,13 @@ class StarCraft(Domain):
     )
     categories = MappingProxyType(goals.CATEGORIES)
     max_steps = 400
+    worst_step = 0.0
     caveat: str | None = "simulated"
     settings: Mapping[str, Any] = MappingProxyType(
         {
             "ppo": {"batch_episodes": 12, "gae_lambda": 0.9},
             "evolution": {"history_tokens": 6_000, "history_actions": 90, "patience": 3},
-            "planner": {"token_budget": 400_000, "max_reply_tokens": 16_000},
+            "planner": {"token_budget": 400_000, "max_reply_tokens": 65_536},
         }
     )
 

@@ -23,6 +23,7 @@ class TextCraft(Domain):
         {f"depth{n}": f"The goal is at best {n} recipes away from raw items." for n in DEPTHS}
     )
     max_steps = 60
+    worst_step = -0.01
     settings = MappingProxyType({"sandbox": {"max_plan_characters": 4_000}})
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:

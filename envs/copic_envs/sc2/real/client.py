@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pysc2_evolved import run_configs
 from pysc2_evolved.lib import protocol, remote_controller, sc_process
-from s2clientprotocol import common_pb2 as common
-from s2clientprotocol import sc2api_pb2 as api
+from s2clientprotocol import common_pb2 as common, sc2api_pb2 as api
 
 from copic import CoPiCError
 
@@ -102,7 +101,6 @@ class Client:
         return controller
 
     def _connect(self, map_name: str, address: str) -> Any:
-        self._map = f"{map_name}.SC2Map"  # which the game looks for in its own Maps folder
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal()):
             raise CoPiCError(f"The address of a running game is HOST:PORT, not '{address}'.")
@@ -115,6 +113,10 @@ class Client:
                 f"Start it with -listen {host} -port {port}."
             ) from None
         self._cleanup.callback(controller.close)
+        # A path is relative to the game's own Maps folder, and a pack unpacks into a subfolder.
+        known = sorted(controller.available_maps().local_map_paths)
+        file = f"{map_name}.SC2Map"
+        self._map = next((p for p in known if PureWindowsPath(p).match(file)), file)
         return controller
 
 

@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
-from s2clientprotocol import common_pb2 as common
-from s2clientprotocol import error_pb2 as errors
-from s2clientprotocol import raw_pb2 as raw
-from s2clientprotocol import sc2api_pb2 as api
+from s2clientprotocol import (
+    common_pb2 as common,
+    error_pb2 as errors,
+    raw_pb2 as raw,
+    sc2api_pb2 as api,
+)
 
 from copic_envs.sc2.base import Base
 from copic_envs.sc2.economy import GAS_SLOTS
