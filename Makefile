@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo
+QUICK := $(addprefix tests/,core baselines test_kinds.py sandbox/test_sandbox.py llm/test_planner.py \
+	llm/test_replies.py play/test_episodes.py runs/test_strangers.py evolution/test_validation.py \
+	tools/test_export.py pgpo/test_pgpo_plans.py envs/test_bundles.py envs/test_textcraft.py)
 
-.PHONY: demo install test
+.PHONY: demo install lint quick test
 
 # An interrupted demo is resumed. Delete runs/demo to start again.
 demo: .venv/.demo
@@ -14,10 +17,17 @@ demo: .venv/.demo
 
 install: .venv/.everything
 
-test: .venv/.everything
+lint: .venv/.everything
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Between commits: the tests that need no language model or browser, and take seconds.
+quick: lint
+	$(BIN)/pytest --quiet $(QUICK)
+
+test: lint
 	$(BIN)/pytest
 
 $(BIN)/pip:

@@ -12,7 +12,7 @@ import psutil
 import typer
 
 from copic import Observation, Task
-from copic.env import Json
+from copic.core.env import Json
 from copic_envs.nethack import NetHack
 from copic_envs.nethack.skills import SKILLS
 

@@ -6,9 +6,12 @@ import time
 import typer
 from nle import nethack
 
-from copic import Config, CoPiCAgent
-from copic.episode import Job, play
-from copic.tasks import evaluation_tasks
+from copic import Config
+from copic.core.registry import load_domain
+from copic.core.tasks import evaluation_tasks
+from copic.play.contracts import Job
+from copic.play.episode import play
+from copic.selectors.player import ProgramPlayer
 
 
 def bare_rate(steps: int = 50_000) -> float:
@@ -25,15 +28,16 @@ def bare_rate(steps: int = 50_000) -> float:
 
 
 def main(episodes: int = 24) -> None:
-    agent, config = CoPiCAgent("nethack"), Config()
+    domain, config = load_domain("nethack"), Config()
+    player = ProgramPlayer.of_programs(domain, config)
     bare = bare_rate()
     print(f"nle alone: {bare:,.0f} steps a second")
-    tasks = evaluation_tasks(agent.domain, config, "validation", 0, episodes)
-    with agent.domain.make_env() as env:
-        for category in agent.domain.categories:
-            jobs = [Job(t, agent.policy.pool(category), 0) for t in tasks if t.category == category]
+    tasks = evaluation_tasks(domain, config, "validation", 0, episodes)
+    with domain.make_env() as env:
+        for category in domain.categories:
+            jobs = [Job(t, player.pool(category), 0) for t in tasks if t.category == category]
             start = time.process_time()
-            turns = sum(play(agent.domain, env, job, None, config).metrics["turns"] for job in jobs)
+            turns = sum(play(env, job, None, config).metrics["turns"] for job in jobs)
             rate = turns / (time.process_time() - start)
             print(f"{category}: {rate:,.0f} turns a second, {rate / bare:.2f} of nle's rate")
 

@@ -10,11 +10,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from copic import Config
-from copic.selector import Question
-from copic.selector.model import LMSelector
+from copic.selectors.language.model import PlanScorer
+from copic.selectors.question import Question
 
 
-def plain_logits(selector: LMSelector, question: Question) -> Tensor:
+def plain_logits(selector: PlanScorer, question: Question) -> Tensor:
     """The whole model, unmodified, on a batch of one row a plan."""
     prompt, plans = selector.tokenize(question)
     rows = pad_sequence([torch.tensor(prompt + plan) for plan in plans], batch_first=True)
@@ -27,7 +27,7 @@ def plain_logits(selector: LMSelector, question: Question) -> Tensor:
 
 
 def plain_update(
-    selector: LMSelector, config: Config, played: Sequence[tuple[Question, int, float, float]]
+    selector: PlanScorer, config: Config, played: Sequence[tuple[Question, int, float, float]]
 ) -> None:
     """PPO's actor loss over (question, choice, its log-probability, advantage).
 

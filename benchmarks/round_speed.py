@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby, product
 from pathlib import Path
@@ -25,18 +25,20 @@ from plain_recipe import plain_logits, plain_update
 from processes import apart
 
 from copic import Config, Task, load_domain
-from copic.episode import sample
-from copic.planner import Call
-from copic.planner.ledger import Ledger
-from copic.planner.replies import extract_programs
-from copic.policy import load_selector
-from copic.ppo import SelectorPPO
-from copic.records import Candidate, Fault, Program
-from copic.sandbox import Sandbox
-from copic.selector import Question, ask
-from copic.start import start_training
-from copic.tasks import training_tasks
-from copic.workers import default_workers
+from copic.core.records import Candidate, Fault, Program
+from copic.core.tasks import training_tasks
+from copic.llm.calls import Call
+from copic.llm.ledger import Ledger
+from copic.llm.replies import extract_programs
+from copic.play.contracts import Offer
+from copic.play.decision import sample
+from copic.play.workers.crew import default_workers
+from copic.runs.in_force import InForce
+from copic.sandbox.host import Sandbox, packed
+from copic.selectors.language.model import PlanScorer
+from copic.selectors.language.ppo import SelectorPPO
+from copic.selectors.question import Question
+from copic.training.start import start_training
 
 DOMAIN = load_domain("alfworld")
 Met = list[tuple[Question, Question]]  # each decision with a plan a program, and with them merged
@@ -61,35 +63,35 @@ def first_drafts(category: str) -> list[Program]:
 
 def plain_round(config: Config) -> tuple[Clock, Met]:
     [(category, tasks)] = training_tasks(DOMAIN, config).items()
-    with patch("copic.selector.model.pack"):  # the stock layers
-        selector = load_selector(config)
+    with patch("copic.selectors.language.model.pack"):  # the stock layers
+        selector = PlanScorer(config.selector)
     env, rng, clock = DOMAIN.make_env(), random.Random(0), Clock()
     met: Met = []
 
     def play(task: Task, temperature: float) -> list[tuple[Question, int, float, float]]:
         observation, _ = env.reset(options={"task": task})
         decisions, total, ended = [], 0.0, False
-        with ExitStack() as stack:
-            pool = [stack.enter_context(Sandbox(p, config.sandbox)) for p in first_drafts(category)]
-            while not ended:
-                seen = observation["task"], observation["state"]
-                plans = [p for s in pool if (p := s.plan(*seen, 0)) and not isinstance(p, Fault)]
-                if not plans:
+        pool = [Sandbox(program, config.sandbox) for program in first_drafts(category)]
+        while not ended:
+            seen = observation["task"], observation["state"]
+            answers = [sandbox.plan(packed(*seen, config.sandbox), 0) for sandbox in pool]
+            if not (plans := [plan for plan in answers if plan and not isinstance(plan, Fault)]):
+                break
+            each, merged = (
+                Question.of(DOMAIN, Offer(*seen, [Candidate(plan=p, programs=()) for p in some]))
+                for some in (plans, sorted(set(plans)))
+            )
+            with torch.no_grad(), clock.timing("scoring"):
+                logits = plain_logits(selector, each)
+            offer = Offer(*seen, (), temperature, rng.getrandbits(32))
+            choice = sample(logits.tolist(), offer).candidate
+            met.append((each, merged))
+            decisions.append((each, choice, logits.log_softmax(-1)[choice].item()))
+            for action in plans[choice]:
+                observation, reward, terminated, truncated, info = env.step(action)
+                total, ended = total + float(reward), terminated or truncated
+                if ended or info["rejected"]:
                     break
-                each, merged = (
-                    ask(DOMAIN, *seen, [Candidate(plan=plan, programs=()) for plan in some])
-                    for some in (plans, sorted(set(plans)))
-                )
-                with torch.no_grad(), clock.timing("scoring"):
-                    logits = plain_logits(selector, each)
-                choice = sample(logits.tolist(), temperature, rng)
-                met.append((each, merged))
-                decisions.append((each, choice, logits.log_softmax(-1)[choice].item()))
-                for action in plans[choice]:
-                    observation, reward, terminated, truncated, info = env.step(action)
-                    total, ended = total + float(reward), terminated or truncated
-                    if ended or info["rejected"]:
-                        break
         return [(*decision, total) for decision in decisions]
 
     with patch("copic_envs.alfworld.env.Engine", StockEngine), clock.timing("round"):
@@ -112,7 +114,7 @@ def copic_round(config: Config) -> Clock:
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        start_training(DOMAIN, config, Path(folder, "run"), False, False) as training,
+        start_training(InForce(DOMAIN, config), Path(folder, "run"), False, False) as training,
         patch.object(SelectorPPO, "update", timed_update),
     ):
         training.generate()
@@ -124,7 +126,7 @@ def copic_round(config: Config) -> Clock:
 
 def copic_scoring(config: Config, met: Met) -> tuple[Clock, list[int]]:
     """As in training: a thread for each worker, with its own episodes and its share of cores."""
-    selector, workers, clock = load_selector(config), config.workers or 1, Clock()
+    selector, workers, clock = PlanScorer(config.selector), config.workers or 1, Clock()
     contested = [merged for _, merged in met if len(merged.plans) > 1]
     episodes = [list(its) for _, its in groupby(contested, lambda question: question.task)]
     with (

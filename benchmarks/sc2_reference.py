@@ -6,13 +6,13 @@ from statistics import median
 import typer
 
 from copic import Config, load_domain
-from copic.episode import Job
-from copic.planner.ledger import Ledger
-from copic.planner.replies import extract_programs
-from copic.programs import read_pools
-from copic.records import Program, derive_seed
-from copic.tasks import training_tasks
-from copic.workers import Workers
+from copic.core.programs import read_pools
+from copic.core.records import Program, derive_seed
+from copic.core.tasks import training_tasks
+from copic.llm.ledger import Ledger
+from copic.llm.replies import extract_programs
+from copic.play.contracts import Job
+from copic.play.workers.crew import Workers
 from copic_envs.sc2.env import RATIO
 
 DOMAIN = load_domain("sc2")

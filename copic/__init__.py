@@ -7,36 +7,40 @@ from typing import TYPE_CHECKING
 # Each name is imported when it is first used, so that a worker or the command starts quickly.
 _HOMES = {
     "agent": ["CoPiCAgent"],
-    "bench": ["benchmark"],
-    "checking": ["Finding", "check"],
-    "config": ["Config"],
-    "domain": ["Domain", "Task"],
-    "env": ["Env", "Json", "Observation"],
-    "errors": ["AwaitingReplies", "CoPiCError", "require_extra"],
-    "gym_domain": ["GymDomain"],
+    "core.config": ["Config"],
+    "core.domain": ["Domain", "Task"],
+    "core.env": ["Env", "Json", "Observation"],
+    "core.errors": ["AwaitingReplies", "CoPiCError", "require_extra"],
+    "core.gym_domain": ["GymDomain"],
+    "core.records": ["Decision"],
+    "core.registry": ["load_domain"],
+    "core.results": ["Result"],
     "pgpo.agent": ["PGPOAgent"],
-    "registry": ["load_domain"],
-    "report": ["write_report"],
-    "results": ["Result"],
+    "tools.bench": ["benchmark"],
+    "tools.check": ["Finding", "check"],
+    "tools.export": ["export"],
+    "tools.report": ["write_report"],
 }
 
 if TYPE_CHECKING:
     from copic.agent import CoPiCAgent as CoPiCAgent
-    from copic.bench import benchmark as benchmark
-    from copic.checking import Finding as Finding, check as check
-    from copic.config import Config as Config
-    from copic.domain import Domain as Domain, Task as Task
-    from copic.env import Env as Env, Json as Json, Observation as Observation
-    from copic.errors import (
+    from copic.core.config import Config as Config
+    from copic.core.domain import Domain as Domain, Task as Task
+    from copic.core.env import Env as Env, Json as Json, Observation as Observation
+    from copic.core.errors import (
         AwaitingReplies as AwaitingReplies,
         CoPiCError as CoPiCError,
         require_extra as require_extra,
     )
-    from copic.gym_domain import GymDomain as GymDomain
+    from copic.core.gym_domain import GymDomain as GymDomain
+    from copic.core.records import Decision as Decision
+    from copic.core.registry import load_domain as load_domain
+    from copic.core.results import Result as Result
     from copic.pgpo.agent import PGPOAgent as PGPOAgent
-    from copic.registry import load_domain as load_domain
-    from copic.report import write_report as write_report
-    from copic.results import Result as Result
+    from copic.tools.bench import benchmark as benchmark
+    from copic.tools.check import Finding as Finding, check as check
+    from copic.tools.export import export as export
+    from copic.tools.report import write_report as write_report
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -1,29 +1,27 @@
 """The agent: it learns with an LLM's help, and then acts without one."""
 
-import json
 import logging
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from copic import settings
-from copic.base_agent import BaseAgent
-from copic.config import Config
-from copic.domain import Domain
-from copic.env import Json, as_json
-from copic.episode import decide
-from copic.errors import CoPiCError
-from copic.forecast import Forecast, forecast
-from copic.policy import Policy
-from copic.records import derive_seed
-from copic.run import Run
-from copic.sandbox import Sandbox, check_size
-from copic.start import start_training
+from copic.baselines import BASELINES
+from copic.core.config import Config
+from copic.core.domain import Domain
+from copic.core.env import Json
+from copic.core.errors import CoPiCError
+from copic.core.records import Decision
+from copic.core.registry import find_kind
+from copic.play.player import Player
+from copic.runs.method import Method
+from copic.runs.run import Run
+from copic.selectors.player import ProgramPlayer
+from copic.training.forecast import Forecast, forecast
+from copic.training.start import start_training
 
 logger = logging.getLogger(__name__)
 
 
-class CoPiCAgent(BaseAgent[Policy]):
+class CoPiCAgent(Method):
     """Until it learns or is loaded, it plays `programs`, or else the domain's bundled ones.
 
     Args:
@@ -36,6 +34,8 @@ class CoPiCAgent(BaseAgent[Policy]):
         workers: How many episodes are played at once. By default one a core, up to 8.
         progress: Whether to draw progress bars.
     """
+
+    name, stages = "CoPiC", "rounds"
 
     def __init__(
         self,
@@ -55,46 +55,36 @@ class CoPiCAgent(BaseAgent[Policy]):
 
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
-        domain, out = self.domain, Path(out)
-        if not settings.is_complete(domain, self._chosen, out, resume, "CoPiC"):
-            with start_training(domain, self._chosen, out, resume, self._progress) as training:
+        if self._has_work(Path(out), resume):
+            with start_training(self._in_force, Path(out), resume, self._bars) as training:
                 training.generate()  # the LLM writes each category's programs
                 for round in training.rounds():
-                    training.evolve(round)  # the LLM rewrites them from the history summary
+                    training.evolve(round)  # after round 0, it rewrites them from their history
                     training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
                     training.validate(round)
                 training.finish()
-        run = Run(out)
-        self._policy = Policy.of_run(
-            domain, settings.after_training(domain, self._chosen, run), run
-        )
-        return self
-
-    def dry_run(self) -> Forecast:
-        """The first prompt that `learn` would send, and the most that it could spend."""
-        return forecast(self.domain, settings.for_domain(self.domain, self._chosen))
+        return self._adopt(Path(out))
 
     def plan(self, task: Json, state: Json) -> list[str]:
         """The actions to take next, or `[]` if every program abstains.
 
         The answer depends on the arguments alone, and any thread may ask.
         """
-        policy = self.policy
-        task, state = as_json(task, "task"), as_json(state, "state")
-        if not (isinstance(task, dict) and isinstance(state, dict)):
-            raise CoPiCError("plan takes two dicts: an observation's 'task' and its 'state'.")
-        check_size(task, state, policy.config.sandbox)
-        category = self.domain.category(task)
-        with self._lock:
-            selector = policy.selector_for(category)
-        seed = derive_seed(policy.config.seed, json.dumps([task, state], sort_keys=True))
-        with ExitStack() as stack:
-            limits = policy.config.sandbox
-            sandboxes = [stack.enter_context(Sandbox(p, limits)) for p in policy.pool(category)]
-            decision = decide(self.domain, sandboxes, selector, task, state, seed)
+        decision = self.decide(task, state)
         for fault in decision.faults:
             logger.warning("The program %s abstains: %s", fault.program, fault)
-        return [] if decision.choice is None else list(decision.candidates[decision.choice].plan)
+        return decision.plan
+
+    def decide(self, task: Json, state: Json) -> Decision:
+        """The whole decision behind `plan`: the candidates, their scores and any faults."""
+        player = self.player
+        if not isinstance(player, ProgramPlayer):
+            raise CoPiCError(f"{player.config.baseline} has no programs to plan with. Evaluate it.")
+        return player.decide(task, state)
+
+    def dry_run(self) -> Forecast:
+        """The first prompt that `learn` would send, and the most that it could spend."""
+        return forecast(self.domain, self._in_force.fresh())
 
     @classmethod
     def load(
@@ -113,16 +103,19 @@ class CoPiCAgent(BaseAgent[Policy]):
         `selector` makes one selector choose in every category: `trained` for the run's own.
         """
         run = Run(Path(path))
-        agent = cls(
-            domain or settings.domain_of(run),
-            selector=selector,
-            planner=planner,
-            config=config,
-            workers=workers,
-            progress=progress,
-        )
-        agent._policy = Policy.of_run(agent.domain, agent._settings_for(run, "CoPiC"), run)
-        return agent
+        names = {"planner": {"name": planner}, "selector": {"name": selector}}
+        config = Config.of(config).updated(names)
+        agent = cls(domain or run.domain(), config=config, workers=workers, progress=progress)
+        return agent._open(run)
 
-    def _untrained(self) -> Policy:
-        return Policy.of_programs(self.domain, settings.for_domain(self.domain, self._chosen))
+    def _untrained(self) -> Player:
+        config = self._in_force.fresh()
+        if config.baseline:
+            baseline: Player = find_kind(BASELINES, config.baseline, "baseline")(
+                self.domain, config
+            )
+            return baseline
+        return ProgramPlayer.of_programs(self.domain, config)
+
+    def _trained(self, run: Run, config: Config) -> Player:
+        return ProgramPlayer.of_run(self.domain, config, run)

@@ -3,27 +3,26 @@
 import logging
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from typer import Argument, Option
 
-from copic import (
-    AwaitingReplies,
-    Config,
-    CoPiCAgent,
-    CoPiCError,
-    PGPOAgent,
-    benchmark,
-    checking,
-    write_report,
-)
-from copic.display import (
+from copic.agent import CoPiCAgent
+from copic.core.config import Config
+from copic.core.errors import AwaitingReplies, CoPiCError
+from copic.core.files import cache_folder, check_room, read_text
+from copic.methods import find_method
+from copic.pgpo.agent import PGPOAgent
+from copic.runs.run import Run
+from copic.sandbox.build import load_guest
+from copic.tools import check as checking, export as exporting
+from copic.tools.bench import benchmark
+from copic.tools.display import (
     LogToTerminal,
     findings_list,
     forecast_text,
@@ -33,8 +32,7 @@ from copic.display import (
     say,
     training_table,
 )
-from copic.files import read_text
-from copic.run import Run
+from copic.tools.report import write_report
 
 app = typer.Typer(
     help="Train and evaluate agents that plan with LLM-written programs.",
@@ -84,8 +82,8 @@ def train(
         raise typer.BadParameter("Name the run folder to create.", param_hint="--out")
     terminal = Console(file=sys.stdout, soft_wrap=dry_run)
     with _reporting(domain):
-        chosen = {"categories": category, "preset": preset, "ray": ray}
-        settings = Config.of(config).overridden(chosen)
+        asked = {"categories": category, "preset": preset, "ray": ray}
+        settings = Config.of(config).overridden(asked)
         agent = CoPiCAgent(
             domain,
             planner=planner,
@@ -130,14 +128,14 @@ def pgpo(
 ) -> None:
     """Train one small model to write a plan and act by itself, from an expert's trajectories."""
     with _reporting(domain):
-        chosen = {"categories": category, "max_steps": max_steps, "ray": ray}
+        asked = {"categories": category, "max_steps": max_steps, "ray": ray}
         own = {"pgpo": {"plan": plan, "iterations": iterations}}
         agent = PGPOAgent(
             domain,
             model=model,
             expert=expert,
             planner=planner,
-            config=Config.of(config).overridden(chosen, own),
+            config=Config.of(config).overridden(asked, own),
             seed=seed,
             workers=workers,
             progress=True,
@@ -175,28 +173,25 @@ def evaluate(
     with _reporting(domain):
         if run and programs:
             raise CoPiCError("Give --run or --programs, not both.")
-        settings = Config.of(config).overridden({"baseline": baseline, "ray": ray})
+        names = {"selector": {"name": selector}, "planner": {"name": planner}}
+        own = {"baseline": baseline, "ray": ray, "programs": programs, "pgpo": {"model": model}}
+        settings = Config.of(config).overridden(names, own)
         if settings.baseline and (run or programs or selector):
             raise CoPiCError("A baseline plays without --run, --programs and --selector.")
-        if planner and (selector or settings.selector.name) != "judge" and not settings.baseline:
-            raise CoPiCError("Evaluation calls a planner only with --selector judge or --baseline.")
-        by_pgpo = run is not None and Run(run).manifest.method == "PGPO"
-        if iteration is not None and not by_pgpo:
+        method = PGPOAgent if model else CoPiCAgent
+        if run:
+            method = find_method(Run(run).manifest.method)
+        by_itself = method.stages == "iterations"
+        if iteration is not None and not (run and by_itself):
             raise CoPiCError("--iteration needs a PGPO run.")
-        if (model and (run or programs)) or (
-            (model or by_pgpo) and (selector or settings.baseline)
-        ):
+        if (model and run) or (by_itself and (programs or selector or settings.baseline)):
             raise CoPiCError("A model acts by itself, with no other run, programs or selector.")
-        make: Callable[..., CoPiCAgent | PGPOAgent]
-        if model:
-            make = partial(PGPOAgent, model=model)
-        elif run and by_pgpo:
-            make = partial(PGPOAgent.load, run, iteration=iteration)
-        elif run:
-            make = partial(CoPiCAgent.load, run, selector=selector, planner=planner)
-        else:
-            make = partial(CoPiCAgent, programs=programs, selector=selector, planner=planner)
-        agent = make(domain, config=settings, workers=workers, progress=True)
+        if planner and settings.selector.name != "judge" and not settings.baseline:
+            raise CoPiCError("Evaluation calls a planner only with --selector judge or --baseline.")
+        options: dict[str, Any] = {"config": settings, "workers": workers, "progress": True}
+        if iteration is not None:
+            options["iteration"] = iteration
+        agent = method.load(run, domain, **options) if run else method(domain, **options)
         result = agent.evaluate(
             split, categories=category, limit=limit, max_steps=max_steps, seed=seed
         )
@@ -233,6 +228,33 @@ def report(
 
 
 @app.command()
+def export(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    out: Annotated[Path, Option(help="The Python file to write.")],
+    category: Categories = None,
+    domain: Annotated[str | None, Option(help="module:attribute, if it is not registered.")] = None,
+    best_program: Annotated[
+        bool, Option("--best-program", help="Where a selector chooses, the best program instead.")
+    ] = False,
+) -> None:
+    """Write the agent as one Python file that needs only the standard library."""
+    with _reporting(domain or ""):
+        written = exporting.export(
+            run, out, domain=domain, categories=category, best_program=best_program
+        )
+    Console(soft_wrap=True).print(plain(written))
+
+
+@app.command()
+def prepare() -> None:
+    """Build the sandbox now, so that no later call waits for it or writes to the cache."""
+    with _reporting():
+        check_room(cache_folder(), 1)
+        built = load_guest()[2]
+    Console(soft_wrap=True).print(plain(built))
+
+
+@app.command()
 def bench(
     grid: Annotated[Path, Argument(help="A TOML file of tables.")],
     out: Annotated[Path, Option(help="The folder for its runs and results.")],
@@ -259,8 +281,9 @@ def _resumable(command: str, domain: str, out: Path) -> Iterator[None]:
         yield
     except (AwaitingReplies, KeyboardInterrupt) as stop:
         waiting = isinstance(stop, AwaitingReplies)
-        say(stop if waiting else "Interrupted." + " All finished work is saved." * Run.exists(out))
+        say(stop if waiting else "Interrupted.")
         if Run.exists(out):
+            say("All finished work is saved. To go on:")
             say(shlex.join(["copic", command, domain, "--out", str(out), "--resume"]), "bold")
         raise typer.Exit(AWAITING_REPLIES if waiting else 130) from None
 

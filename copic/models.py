@@ -15,8 +15,8 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from copic.errors import CoPiCError
-from copic.files import write_atomically
+from copic.core.errors import CoPiCError
+from copic.core.files import write_atomically
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "TinyLlama/TinyLlama-1.1B-Chat-v1.0"

@@ -9,17 +9,12 @@ from pathlib import Path
 import pytest
 from boxes import BROKEN, FIRST, HINTED, LAST, program, reply, write_programs
 from chat_server import completion
+from commands import TESTS, copic
 from conftest import SMOLLM
-from typer.testing import CliRunner
 
-from copic.cli import app
-from copic.run import Run
+from copic.runs.run import Run
 
 BOXES = "boxes:TwoBoxes"
-
-
-def copic(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_train_then_eval(server, tmp_path):
@@ -131,9 +126,7 @@ assert agent.plan({{}}, {{}}) == ["open red"]
 assert agent.evaluate().successes == 4
 assert "torch" not in sys.modules
 """
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=TESTS, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert set(done.stderr.splitlines()) <= {"an env may print"}
 

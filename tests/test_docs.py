@@ -4,20 +4,24 @@ import inspect
 import re
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pgpo_agent
 import pytest
 from boxes import program, reply
 from chat_server import completion
+from folders import ROOT
+from safetensors.torch import load_file
 from typer.testing import CliRunner
 
 import copic
-from copic import Config, CoPiCAgent, PGPOAgent, load_domain, settings
+from copic import Config, CoPiCAgent, PGPOAgent, load_domain
 from copic.cli import app
+from copic.runs.in_force import InForce
+from copic.runs.run import Run
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT = {"episodes": 2, "validation_tasks": 2, "evolution": {"rounds": 1, "programs": 1}}
 SHORT["pgpo"] = {"trajectories": 3, "iterations": 1, "exploration_tasks": 1, "validation_tasks": 1}
 SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 99, "max_action_tokens": 40}
@@ -33,22 +37,23 @@ def programs_for(request):
 @pytest.fixture
 def reader(server, tiny_model, tmp_path, monkeypatch):
     """Somebody in an empty folder, with an LLM and little time."""
-    for_domain, evaluate = settings.for_domain, copic.base_agent.evaluate
+    fresh, evaluate = InForce.fresh, copic.runs.method.evaluate
 
-    def short(domain, chosen):
+    def short(in_force):
         small = {"selector": {"name": tiny_model}, "pgpo": {"model": tiny_model}}
-        return for_domain(domain, Config.layered(SHORT, small, chosen.chosen()))
+        return fresh(replace(in_force, asked=Config.layered(SHORT, small, in_force.asked.given())))
 
-    def brief(policy, split, categories, limit, *others):
-        return evaluate(policy, split, categories, len(policy.domain.categories), *others)
+    def brief(player, config, split, limit, *others):
+        return evaluate(player, config, split, len(player.domain.categories), *others)
 
     def few_steps(config):
-        return Config.layered(config.chosen(), {"max_steps": 2, "workers": 1})
+        return config.updated({"max_steps": 2, "workers": 1})
 
     server.respond = programs_for
-    monkeypatch.setattr(settings, "for_domain", short)
-    monkeypatch.setattr(settings, "for_rollouts", few_steps)
-    monkeypatch.setattr(copic.base_agent, "evaluate", brief)
+    monkeypatch.setattr(InForce, "fresh", short)
+    for module in ("player", "stages"):
+        monkeypatch.setattr(f"copic.pgpo.{module}.for_rollouts", few_steps)
+    monkeypatch.setattr(copic.runs.method, "evaluate", brief)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     monkeypatch.chdir(tmp_path)
 
@@ -75,13 +80,20 @@ def test_the_snippets_run(page, monkeypatch):
 
 
 @pytest.mark.usefixtures("reader")
-def test_the_pgpo_example_trains_and_plays(capsys, monkeypatch):
+def test_the_pgpo_example_trains_and_plays(capsys, monkeypatch, tiny_model):
     monkeypatch.setattr("logging.root.handlers", [])
     monkeypatch.setattr("copic_envs.textcraft.TextCraft.max_steps", 12)
     pgpo_agent.main("textcraft")
-    assert re.search(
-        r"Held-out tasks: won 0 of 3.*Goal: craft.*Lost", capsys.readouterr().out, re.S
+    shown, run = capsys.readouterr().out, Run(Path("runs/pgpo"))
+    assert re.search(r"Held-out tasks: won \d of 3.*Goal: craft.*\n> ", shown, re.S)
+    assert [(entry["iteration"], bool(entry["losses"])) for entry in run.metrics()] == [
+        (0, True),
+        (1, True),
+    ]
+    trained, base = (
+        load_file(Path(f, "model.safetensors")) for f in (run.folder / "model", tiny_model)
     )
+    assert any(not weight.equal(base[name]) for name, weight in trained.items())
     assert Config.load(ROOT / "examples/pgpo_7b.toml").pgpo.rate(4) == 5e-7
 
 
@@ -95,6 +107,7 @@ def test_the_reference_covers_the_public_interface():
         copic.check,
         copic.write_report,
         copic.benchmark,
+        copic.export,
         load_domain,
         *methods,
     ):

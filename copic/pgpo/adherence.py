@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from copic.core.records import Episode, Step
 from copic.pgpo.plans import Body, Plan, PlanError, PlanStep, steps_in
-from copic.records import Episode, Step
 
 _START = 0  # steps are numbered from 1
 

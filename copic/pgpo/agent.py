@@ -2,23 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from copic import settings
-from copic.base_agent import BaseAgent
-from copic.config import Config
-from copic.domain import Domain
-from copic.env import Observation
-from copic.episode import Move, Turn
-from copic.pgpo.policy import ModelPolicy
-from copic.records import Step
-from copic.run import Run
-
-if TYPE_CHECKING:
-    from copic.pgpo.player import Player
+from copic.core.config import Config
+from copic.core.domain import Domain
+from copic.core.env import Observation
+from copic.core.records import Step
+from copic.pgpo.player import ModelPlayer
+from copic.play.contracts import Actor, Move, Turn
+from copic.runs.method import Method
+from copic.runs.run import Run
 
 
-class PGPOAgent(BaseAgent[ModelPolicy]):
+class PGPOAgent(Method):
     """Until it learns or is loaded, it plays the untrained model, which is shown the rules.
 
     Args:
@@ -29,6 +25,8 @@ class PGPOAgent(BaseAgent[ModelPolicy]):
 
     The others are as for `CoPiCAgent`.
     """
+
+    name, stages = "PGPO", "iterations"
 
     def __init__(
         self,
@@ -48,30 +46,25 @@ class PGPOAgent(BaseAgent[ModelPolicy]):
 
     def learn(self, out: str | Path, *, resume: bool = False) -> Self:
         """Train, saving into the new folder `out` all along. `resume` takes up a stopped run."""
-        from copic.pgpo.training import start_training  # torch takes seconds to import
+        if self._has_work(Path(out), resume):
+            from copic.pgpo.stages import start_stages  # torch takes seconds to import
 
-        domain, out = self.domain, Path(out)
-        if not settings.is_complete(domain, self._chosen, out, resume, "PGPO"):
-            with start_training(domain, self._chosen, out, resume, self._progress) as training:
-                training.distil()  # the LLM writes each category's plan from the expert's games
-                for iteration in training.iterations:
+            with start_stages(self._in_force, Path(out), resume, self._bars) as stages:
+                stages.distil()  # the LLM writes each category's plan from the expert's games
+                for iteration in stages.iterations:
                     if iteration == 0:
-                        training.imitate()  # SFT on those trajectories, each after its plan
+                        stages.imitate()  # SFT on those trajectories, each after its plan
                     else:
-                        pairs = training.explore(iteration)  # plan-driven and plan-following
-                        training.prefer(iteration, pairs)  # DPO on both, and SFT on the winners
-                    training.validate(iteration)
-                training.finish()
-        run = Run(out)
-        in_force = settings.after_training(domain, self._chosen, run)
-        self._policy = ModelPolicy.of_run(domain, in_force, run)
-        return self
+                        pairs = stages.explore(iteration)  # plan-driven and plan-following
+                        stages.prefer(iteration, pairs)  # DPO on both, and SFT on the winners
+                    stages.validate(iteration)
+                stages.finish()
+        return self._adopt(Path(out))
 
     def converse(self) -> "Conversation":
         """For one episode in your own loop. Several may run at once, each on a thread."""
-        policy = self.policy
-        with self._lock:
-            return Conversation(policy.player)
+        assert isinstance(self.player, ModelPlayer)
+        return Conversation(self.player.actor())
 
     @classmethod
     def load(
@@ -86,22 +79,23 @@ class PGPOAgent(BaseAgent[ModelPolicy]):
     ) -> Self:
         """Open a run folder, at the iteration that validation chose or at another. 0 is SFT."""
         run = Run(Path(path))
-        domain = domain or settings.domain_of(run)
-        agent = cls(domain, config=config, workers=workers, progress=progress)
-        in_force = agent._settings_for(run, "PGPO")
-        agent._policy = ModelPolicy.of_run(agent.domain, in_force, run, iteration)
+        agent = cls(domain or run.domain(), config=config, workers=workers, progress=progress)
+        agent._player = agent._trained(run, agent._in_force.playing(run), iteration)
         return agent
 
-    def _untrained(self) -> ModelPolicy:
-        return ModelPolicy.untrained(self.domain, self._chosen)
+    def _untrained(self) -> ModelPlayer:
+        return ModelPlayer.untrained(self.domain, self._in_force.fresh())
+
+    def _trained(self, run: Run, config: Config, iteration: int | None = None) -> ModelPlayer:
+        return ModelPlayer.of_run(self.domain, config, run, iteration)
 
 
 class Conversation:
     """The model's side of one episode."""
 
-    def __init__(self, player: "Player") -> None:
+    def __init__(self, actor: Actor) -> None:
         self.plan = ""  # as the model wrote it before its first action
-        self._player = player
+        self._actor = actor
         self._last: tuple[Turn, Move] | None = None
 
     def act(self, observation: Observation) -> str | None:
@@ -112,7 +106,7 @@ class Conversation:
             turn, last = self._last
             step = Step(action=last.action, text=observation["text"], reward=0)
             turn = replace(turn, past=(*turn.past, (last.thought, step)))
-        move = self._player.act(turn)
+        move = self._actor.act(turn)
         if move is None:
             return None
         self._last, self.plan = (turn, move), self.plan or move.thought

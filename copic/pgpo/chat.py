@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from copic.env import task_text
-from copic.episode import Move, Turn
-from copic.errors import CoPiCError
+from copic.core.env import task_text
+from copic.core.errors import CoPiCError
 from copic.pgpo.frame import Frame
+from copic.play.contracts import Move, Turn
 
 ACTION = "\nAction:"  # stands between a plan and the first action
 

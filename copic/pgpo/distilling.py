@@ -4,21 +4,21 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from copic.config import Config
-from copic.domain import Domain
-from copic.errors import CoPiCError
-from copic.files import read_text
+from copic.core.config import Config
+from copic.core.domain import Domain
+from copic.core.errors import CoPiCError
+from copic.core.files import read_text
+from copic.core.prompts import render
+from copic.core.records import Episode
+from copic.llm.calls import Call, NoReply, Planner
+from copic.llm.client import LLM
+from copic.llm.ledger import FOLDER, REPLY
+from copic.llm.planners import choose_planner
+from copic.llm.replies import code_blocks
 from copic.pgpo.adherence import performs
 from copic.pgpo.chat import ACTION
 from copic.pgpo.plans import Plan, PlanError, entities_of, steps_in
-from copic.planner import Call, NoReply, Planner
-from copic.planner.choice import choose_planner
-from copic.planner.ledger import FOLDER, REPLY
-from copic.planner.llm import LLM
-from copic.planner.replies import code_blocks
-from copic.prompts import render
-from copic.records import Episode
-from copic.run import Run
+from copic.runs.run import Run
 
 _SHOWN = 4
 

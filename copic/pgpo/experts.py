@@ -7,58 +7,56 @@ from typing import Literal
 
 from pydantic import BaseModel, NonNegativeInt
 
-from copic import settings
-from copic.agent import CoPiCAgent
-from copic.config import Config
-from copic.domain import Domain, Task
-from copic.episode import Job, Move
-from copic.errors import CoPiCError, explain
-from copic.files import read_text
-from copic.records import Episode, derive_seed
-from copic.run import TSL, Run
-from copic.tasks import grouped, in_turn, training_tasks
-from copic.workers import Workers
+from copic.core.config import Config
+from copic.core.domain import Domain, Task
+from copic.core.errors import CoPiCError, explain
+from copic.core.files import read_text
+from copic.core.records import Episode, derive_seed
+from copic.core.tasks import grouped, in_turn, training_tasks
+from copic.play.contracts import Job, Move
+from copic.play.workers.crew import Workers
+from copic.runs.formats import TSL
+from copic.runs.in_force import MACHINE, InForce
+from copic.runs.run import Run
+from copic.selectors.player import ProgramPlayer
 
 logger = logging.getLogger(__name__)
 
 _TRAJECTORIES = 600  # from a CoPiC agent, unless the config says how many
 
 
-def expert_episodes(domain: Domain, config: Config, progress: bool) -> list[Episode]:
+def expert_episodes(domain: Domain, config: Config, bars: bool) -> list[Episode]:
     """Won episodes on training tasks. None is on a validation task."""
     source = config.pgpo.expert
     if not (source or domain.bundle):
         raise CoPiCError(f"{domain.name} has no bundled programs. Name an --expert.")
     if source and not source.is_dir():
-        experts = _from_file(domain, config, source, progress)
+        experts = _from_file(domain, config, source, bars)
     else:
-        experts = _from_agent(domain, config, source, progress)
+        experts = _from_agent(domain, config, source, bars)
     if not experts:
         raise CoPiCError("The expert won no training task, so there is nothing to learn from.")
     return experts
 
 
-def _from_agent(
-    domain: Domain, config: Config, source: Path | None, progress: bool
-) -> list[Episode]:
+def _from_agent(domain: Domain, config: Config, source: Path | None, bars: bool) -> list[Episode]:
     # The expert plays by the model's rules, whatever it was trained with.
     rules = {"max_steps": config.step_limit(domain), "stall_limit": config.stall_limit}
-    here = Config.layered(settings.of_machine(config), rules)
+    here = Config.layered(config.model_dump(include=MACHINE), rules)
     if source and Run.exists(source):
-        policy = CoPiCAgent.load(source, domain, config=here).policy
+        run = Run(source)
+        player = ProgramPlayer.of_run(domain, InForce(domain, here).playing(run), run)
     else:
-        policy = CoPiCAgent(domain, programs=source, config=config).policy
-    if TSL in policy.history:
+        player = ProgramPlayer.of_programs(domain, config.updated({"programs": source}))
+    if TSL in player.caveats:
         raise CoPiCError(f"{source} learned on the held-out tasks, so it cannot be the expert.")
     waiting = in_turn(tasks.training for tasks in training_tasks(domain, config).values())
-    for category in grouped(waiting):
-        policy.pool(category)  # finds a missing one before anything is played
+    player.label(list(grouped(waiting)))  # finds a missing pool before anything is played
     wanted, experts = config.pgpo.trajectories or _TRAJECTORIES, list[Episode]()
-    with Workers(domain, policy.config, progress) as workers:
+    with Workers(domain, player.config, bars) as workers:
         while waiting and (missing := wanted - len(experts)):
             tasks, waiting = waiting[:missing], waiting[missing:]
-            by_category = policy.play(workers, grouped(tasks), config.seed, trace=True)
-            played = {e.id: e for its in by_category.values() for e in its.episodes}
+            played = {e.id: e for e in player.attempt(workers, tasks, config.seed, trace=True)}
             experts += [played[task.id] for task in tasks if _will_do(domain, played[task.id])]
     return experts
 
@@ -83,10 +81,10 @@ class _Line(BaseModel):
         return [message.content.strip() for message in self.messages if message.role == role]
 
 
-def _from_file(domain: Domain, config: Config, path: Path, progress: bool) -> list[Episode]:
+def _from_file(domain: Domain, config: Config, path: Path, bars: bool) -> list[Episode]:
     """Each line's actions are played again, so the model learns from what the env really shows."""
     lines, jobs = _jobs_in(path, domain, config)
-    with Workers(domain, config, progress) as workers:
+    with Workers(domain, config, bars) as workers:
         episodes = workers.play(jobs, None, f"Checking {path.name}")
     differing = []
     for (number, line), job, episode in zip(lines.items(), jobs, episodes, strict=True):

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cache, partial
 from statistics import fmean
 
-from copic.domain import Task
-from copic.env import Json
-from copic.episode import Job
-from copic.files import read_records, write_records
+from copic.core.domain import Task
+from copic.core.env import Json
+from copic.core.files import read_records, write_records
+from copic.core.records import Episode, derive_seed
+from copic.pgpo.actor import ModelActor
 from copic.pgpo.adherence import own_adherence
 from copic.pgpo.pairs import PREFIX, Pair, Pairing, Prefix, Side, moves
-from copic.pgpo.player import Player
-from copic.records import Episode, derive_seed
-from copic.run import Run, read_episodes
-from copic.workers import Workers
+from copic.play.contracts import Job
+from copic.play.workers.crew import Workers
+from copic.runs.run import Run, read_episodes
 
 EXPLORED, CONTINUED, PREFIXES = "explored.jsonl", "continued.jsonl", "prefixes.jsonl"
 _SIDES: tuple[Side, Side] = ("expert", "agent")
@@ -35,16 +35,16 @@ class Exploration:
     iteration: int
     workers: Workers
     tasks: Mapping[str, Task]
-    player_of: Callable[[int], Player]
+    actor_of: Callable[[int], ModelActor]
 
     def pairs(self, experts: Sequence[Episode]) -> Found:
         pairing = Pairing(self.run.manifest.open_ended)
-        player = cache(partial(self.player_of, self.iteration - 1))
-        explored = self._rollouts(EXPLORED, player, [self._job(e, 0) for e in experts])
+        actor = cache(partial(self.actor_of, self.iteration - 1))
+        explored = self._rollouts(EXPLORED, actor, [self._job(e, 0) for e in experts])
         driven, following, prefixes = pairing.plan_driven(experts, explored), [], []
         if self.run.manifest.config.pgpo.following:
-            continued = self._rollouts(CONTINUED, player, [self._job(e, 1) for e in experts])
-            player.cache_clear()  # the scorer needs its memory
+            continued = self._rollouts(CONTINUED, actor, [self._job(e, 1) for e in experts])
+            actor.cache_clear()  # the scorer needs its memory
             both = [b for b in zip(experts, continued, strict=True) if pairing.worth_scoring(*b)]
             prefixes = self._prefixes(both)
             following = list(pairing.plan_following(both, prefixes))
@@ -64,11 +64,13 @@ class Exploration:
         temperature = 0.0 if draw is None else 1.0
         return Job(task, None, episode.seed, temperature, True, script=script, draw=draw or 0)
 
-    def _rollouts(self, name: str, player: Callable[[], Player], jobs: list[Job]) -> list[Episode]:
+    def _rollouts(
+        self, name: str, actor: Callable[[], ModelActor], jobs: list[Job]
+    ) -> list[Episode]:
         path = self.run.iteration_folder(self.iteration) / name
         if not path.exists():
             title = f"Iteration {self.iteration}, {path.stem}"
-            write_records(path, player().play(self.workers, jobs, title))
+            write_records(path, actor().play(self.workers, jobs, title))
         return read_episodes(path)
 
     def _prefixes(self, both: Sequence[tuple[Episode, Episode]]) -> list[Prefix]:
@@ -84,7 +86,7 @@ class Exploration:
         count, prefixes = config.pgpo.scorer_rollouts, []
         draws = [derive_seed(config.seed, self.iteration, n) for n in range(count)]
         jobs = [self._job(episode, PREFIX, draw) for _, episode in sides for draw in draws]
-        played = self.player_of(0).play(self.workers, jobs, f"Iteration {self.iteration}, scoring")
+        played = self.actor_of(0).play(self.workers, jobs, f"Iteration {self.iteration}, scoring")
         for n, (side, episode) in enumerate(sides):
             rollouts = played[n * count : (n + 1) * count]
             adherence = {

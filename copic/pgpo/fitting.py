@@ -11,12 +11,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from copic.errors import CoPiCError
-from copic.files import write_atomically
+from copic.core.bars import tracked
+from copic.core.errors import CoPiCError
+from copic.core.files import write_atomically
 from copic.models import optimizer_tensors, read_tensors, restore_optimizer, write_tensors
 from copic.pgpo.loss import Lesson
 from copic.pgpo.weights import restore, trained_weights
-from copic.progress import tracked
 
 LOSSES, CHECKPOINT = "losses.json", "checkpoint.safetensors"
 _WARM_UP = 0.05  # the share of the steps over which the rate rises, before it falls to zero

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import jinja2
 
-from copic.errors import CoPiCError
-from copic.records import Record
+from copic.core.errors import CoPiCError
+from copic.core.records import Record
 
 _SLOT = "\ue000{}\ue000"
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from copic.run import Run
+from copic.runs.run import Run
 
 EXPERTS, PLANS, MODEL = "experts.jsonl", "plans", "model"
 FRAME = "frame.json"

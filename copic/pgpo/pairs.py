@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from copic.episode import Move, turns_of
-from copic.records import Episode, Record
+from copic.core.records import Episode, Record
+from copic.play.contracts import Move
+from copic.play.episode import turns_of
 
 LEAST_GAP = 0.01
 PREFIX = 2  # actions
@@ -48,13 +49,12 @@ class Pairing:
         return Pair(expert, agent) if gap > 0 else Pair(agent, expert)
 
     def plan_driven(self, experts: Sequence[Episode], agents: Sequence[Episode]) -> list[Pair]:
-        return list(filter(None, map(self.by_outcome, experts, agents)))
+        return [pair for pair in map(self.by_outcome, experts, agents) if pair]
 
     def worth_scoring(self, expert: Episode, agent: Episode) -> bool:
         """Equal outcomes or equal prefixes give no pair, whatever the scorer would find."""
-        return bool(self.by_outcome(expert, agent)) and moves(expert, PREFIX) != moves(
-            agent, PREFIX
-        )
+        start_alike = moves(expert, PREFIX) == moves(agent, PREFIX)
+        return bool(self.by_outcome(expert, agent)) and not start_alike
 
     def plan_following(
         self, scored: Sequence[tuple[Episode, Episode]], prefixes: Sequence[Prefix]

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from copic.env import Json
+from copic.core.env import Json
 
 _NAME = r"[A-Za-z_]\w*"
 _NAMES = rf"{_NAME}(?: *, *{_NAME})*"

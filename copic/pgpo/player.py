@@ -1,83 +1,100 @@
-"""A language model that writes its plan and then every action."""
+"""What plays for a PGPO agent: a model, as it came or as an iteration left it."""
 
-import logging
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-from copic.config import Config
-from copic.domain import Task
-from copic.episode import Actor, Job, Move, Turn, turns_of
-from copic.errors import CoPiCError
-from copic.pgpo.adherence import measured
-from copic.pgpo.chat import Chat, Example, read_reply
-from copic.pgpo.generation import Generator, Request
-from copic.records import NO_ROOM, Episode, derive_seed
-from copic.settings import ROLLOUTS
-from copic.tasks import grouped
-from copic.workers import Workers
+from copic.core.config import Config, PGPOConfig
+from copic.core.domain import Domain, Task
+from copic.core.errors import CoPiCError
+from copic.core.files import checksum, read_record
+from copic.core.locks import fork_safe_lock
+from copic.core.records import Episode
+from copic.pgpo.frame import Frame
+from copic.pgpo.layout import FRAME, MANNER, MODEL, weights_file
+from copic.play.player import Player
+from copic.play.workers.crew import Workers
+from copic.runs.in_force import other_setting
+from copic.runs.run import Run
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from copic.pgpo.actor import ModelActor
+
+ROLLOUTS = 16  # episodes at once
+_PLANS = {"pcode": "", "prose": ", plans in prose", "none": ", no plans"}
+_INGRAINED = ("model", "lora_rank", "plan", "rules")  # with others, it is another model
+
+_loading = fork_safe_lock()
 
 
-class Player(Actor):
-    def __init__(self, model: Any, chat: Chat, config: Config) -> None:
-        self._chat, self._config = chat, config.pgpo
-        self._room = min(config.pgpo.max_tokens, model.config.max_position_embeddings)
-        self._generator = Generator(model, remembered=config.workers or ROLLOUTS)
+def for_rollouts(config: Config) -> Config:
+    """One pass serves many episodes, so cores are no limit, except on Ray: a worker books one."""
+    return config if config.ray else Config.layered({"workers": ROLLOUTS}, config.given())
 
-    def play(self, workers: Workers, jobs: Sequence[Job], title: str) -> list[Episode]:
-        pcode = self._config.plan == "pcode"
-        return [measured(episode, pcode) for episode in workers.play(jobs, self, title)]
 
-    def attempt(self, workers: Workers, tasks: Sequence[Task], seed: int) -> list[Episode]:
-        """Greedily, as validation and evaluation do."""
-        jobs = [Job(task, None, derive_seed(seed, task.id), trace=True) for task in tasks]
-        episodes = self.play(workers, jobs, "Playing")
-        for category, its in grouped(episodes).items():
-            if all(episode.ending == NO_ROOM and not episode.trail for episode in its):
-                raise CoPiCError(
-                    f"The model cannot act in '{category}': the first prompt and its reply need "
-                    f"more than the {self._room:,} tokens of its context or of pgpo.max_tokens."
-                )
-        return episodes
+@dataclass(frozen=True)
+class ModelPlayer(Player):
+    stage: str
+    weights: Path | None = None  # an iteration's, to put on the config's model
+    merged: Path | None = None  # a folder that holds the two together
+    frame: Frame | None = None
 
-    def act(self, turn: Turn) -> Move | None:
-        chat, prompt = self._chat, self._chat.prompt(turn)
-        planned = self._config.plan != "none" and not turn.past
-        limit = self._limit(first=not turn.past)
-        if len(prompt) + limit > self._room:
-            return None
+    @classmethod
+    def untrained(cls, domain: Domain, config: Config) -> Self:
+        """Unless PGPO exported it, it is shown the rules and asked for no plan."""
+        from copic.models import model_name  # torch takes seconds to import
 
-        def is_complete(tokens: list[int]) -> bool:
-            ended = tokens[-1] == chat.end or len(tokens) == limit
-            return ended or read_reply(chat.decode(tokens), planned)[1]
+        model = model_name(config.pgpo.model, config.pgpo.device)
+        manner, stage = {"rules": True, "plan": "none"}, "not fine-tuned"
+        if (path := Path(model, MANNER)).is_file():
+            manner = read_record(path, PGPOConfig).model_dump(include=set(manner))
+            stage = "as PGPO exported it"
+        return cls(domain, for_rollouts(config.updated({"pgpo": manner | {"model": model}})), stage)
 
-        request = Request(prompt, is_complete, turn.temperature, turn.seed)
-        return read_reply(chat.decode(self._generator.generate(request)), planned)[0]
+    @classmethod
+    def of_run(cls, domain: Domain, config: Config, run: Run, iteration: int | None = None) -> Self:
+        """By default, the iteration that validation chose."""
+        progress, own = run.progress, run.manifest.config.pgpo
+        for key in _INGRAINED:
+            asked = getattr(config.pgpo, key)
+            if asked != getattr(own, key):
+                raise other_setting(run, f"pgpo.{key}", asked, "play the run")
+        iteration = progress.best if iteration is None else iteration
+        if progress.validated < 0:
+            raise CoPiCError(f"{run.folder} has no trained model yet. Resume its training.")
+        if not 0 <= iteration <= progress.validated:
+            raise CoPiCError(
+                f"{run.folder} has the iterations 0 to {progress.validated}, not {iteration}."
+            )
+        stage = (f"PGPO iteration {iteration}" if iteration else "SFT") + _PLANS[own.plan]
+        exported = progress.finished and iteration == progress.best
+        merged = run.folder / MODEL if exported and (run.folder / MODEL).exists() else None
+        weights, frame = weights_file(run, iteration), read_record(run.folder / FRAME, Frame)
+        return cls(domain, for_rollouts(config), stage, weights, merged, frame, caveats=run.caveats)
 
-    def within_reach(self, experts: Sequence[Episode]) -> list[Episode]:
-        """Those that the model could write. None is cut short, and none is left out unsaid."""
-        obstacles = [self._obstacle(self._chat.example(turns_of(e)[-1])) for e in experts]
-        counts = Counter(filter(None, obstacles))
-        message = " ".join(
-            f"{n} of {len(experts)} expert trajectories {o}." for o, n in counts.items()
-        )
-        if counts.total() > len(experts) / 10:
-            raise CoPiCError(f"{message} Change that limit or max_steps, for a new run.")
-        if counts:
-            logger.warning("%s They are left out.", message)
-        return [expert for expert, obstacle in zip(experts, obstacles, strict=True) if not obstacle]
+    def attempt(
+        self, workers: Workers, tasks: Sequence[Task], seed: int, trace: bool
+    ) -> list[Episode]:
+        """All categories together, to keep each pass full. The metrics need every trace."""
+        return self.actor().attempt(workers, tasks, seed)
 
-    def _obstacle(self, example: Example) -> str | None:
-        for number, reply in enumerate(example.replies):
-            limit = self._limit(first=not number)
-            if len(reply) > limit:
-                return "have a reply past pgpo.max_action_tokens or pgpo.max_plan_tokens"
-            if reply.start + limit > self._room:
-                return f"need more than the {self._room} tokens of pgpo.max_tokens or the model"
-        return None
+    def label(self, categories: Sequence[str]) -> str:
+        return f"{self.config.pgpo.model}, {self.stage}"
 
-    def _limit(self, first: bool) -> int:
-        config = self._config
-        return config.max_action_tokens + config.max_plan_tokens * (first and config.plan != "none")
+    def identity(self, category: str) -> object:
+        settings = self.config.pgpo.model_dump(exclude={"device", "recompute", "expert"})
+        return settings, self.weights and checksum(self.weights)
+
+    def actor(self) -> "ModelActor":
+        with _loading:
+            return self._actor
+
+    @cached_property
+    def _actor(self) -> "ModelActor":
+        from copic.pgpo.weights import Backbone
+
+        name = str(self.merged or self.config.pgpo.model)
+        backbone = Backbone(name, self.domain, self.config, self.frame)
+        return backbone.actor(None if self.merged else self.weights)

@@ -10,17 +10,17 @@ from peft import LoraConfig, get_peft_model
 from safetensors import SafetensorError
 from torch import Tensor
 
-from copic.config import Config
-from copic.domain import Domain
-from copic.errors import CoPiCError
-from copic.files import write_atomically
+from copic.core.config import Config
+from copic.core.domain import Domain
+from copic.core.errors import CoPiCError
+from copic.core.files import write_atomically
+from copic.core.prompts import render
+from copic.core.records import derive_seed
 from copic.models import find_device, load_model, load_tokenizer, no_progress_bars, read_tensors
+from copic.pgpo.actor import ModelActor
 from copic.pgpo.chat import Chat
 from copic.pgpo.frame import Frame
 from copic.pgpo.layout import MANNER
-from copic.pgpo.player import Player
-from copic.prompts import render
-from copic.records import derive_seed
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class Backbone:
             restore(model, read_tensors(weights), weights)
         return model.to(find_device(config.device))
 
-    def player(self, weights: Path | None = None) -> Player:
-        return Player(self._merged(weights), self.chat, self.config)
+    def actor(self, weights: Path | None = None) -> ModelActor:
+        return ModelActor(self._merged(weights), self.chat, self.config)
 
     def export(self, weights: Path, folder: Path) -> None:
         """Write a standard Hugging Face folder."""

@@ -5,6 +5,7 @@ touching a missing system call traps and kills the instance, and this module tur
 of doing so into ordinary behaviour or an ordinary error with a line number.
 """
 
+import ast
 import builtins
 import importlib
 import json
@@ -47,18 +48,29 @@ class WitWorld:
     """What componentize-py exports. One instance of the guest serves one program."""
 
     code: CodeType | None = None
+    failure = ""  # the reply to every call, if the program does not compile
 
-    def handle(self, message: str) -> str:
-        request = json.loads(message)
-        tracer = _Tracer(request["lines"])
+    def load(self, source: str) -> bool:
+        """Returns whether the guest must be rewound after each call."""
+        _close_doors()
         try:
-            if WitWorld.code is None:
-                _close_doors()
-                WitWorld.code = compile(request["source"], _FILE, "exec", dont_inherit=True)
-            random.seed(request["seed"])
-            if tracer.lines:
+            program = ast.parse(source, _FILE)
+            WitWorld.code = compile(program, _FILE, "exec", dont_inherit=True)
+        except BaseException as error:
+            WitWorld.failure = json.dumps({"error": _describe(error), "line": _line_of(error)})
+            return False
+        return bool(traces.may_leave_traces(program))
+
+    def call(self, request: str) -> str:
+        if WitWorld.code is None:
+            return WitWorld.failure
+        (task, state), seed, lines, max_actions = json.loads(request)
+        tracer = _Tracer(lines)
+        random.seed(seed)
+        try:
+            if lines:
                 sys.settrace(tracer)
-            reply: dict[str, Any] = {"plan": _run(WitWorld.code, request)}
+            reply: dict[str, Any] = {"plan": _run(WitWorld.code, task, state, max_actions)}
         except BaseException as error:
             reply = {"error": _describe(error), "line": _line_of(error)}
         finally:
@@ -84,17 +96,20 @@ class _Tracer:
         return self
 
 
-def _run(code: CodeType, request: dict[str, Any]) -> list[str]:
+def _run(code: CodeType, task: object, state: object, max_actions: int) -> list[str]:
     # A new module for each call, so that no global carries over from the last decision.
     module = sys.modules["program"] = ModuleType("program")
-    vars(module)["__builtins__"] = dict(_BUILTINS)
-    exec(code, vars(module))
-    if not callable(getattr(module, "plan", None)):
-        raise NameError("the program defines no function plan(task, state)")
-    plan = module.plan(request["task"], request["state"])
+    vars(module)["__builtins__"] = _BUILTINS
+    try:
+        exec(code, vars(module))
+        if not callable(getattr(module, "plan", None)):
+            raise NameError("the program defines no function plan(task, state)")
+        plan = module.plan(task, state)
+    finally:
+        vars(module).clear()  # its functions would keep its globals until the next collection
     if not isinstance(plan, list | tuple):
         raise TypeError(f"plan() must return a list of strings, not {type(plan).__name__}")
-    return list(map(_action, plan[: request["max_actions"] + 1]))
+    return list(map(_action, plan[: max_actions + 1]))
 
 
 def _action(action: object) -> str:
@@ -163,9 +178,11 @@ _BUILTINS = (
     | {"__import__": _import, "compile": _compile}
 )
 
+traces: Any
 if sys.platform == "wasi":
+    traces = importlib.import_module("traces")
     # Only what is imported at build time exists later, including what these import lazily.
-    for _name in (*MODULES, *_ALSO_IMPORTABLE, "annotationlib", "ast", "inspect", "unicodedata"):
+    for _name in (*MODULES, *_ALSO_IMPORTABLE, "annotationlib", "inspect", "unicodedata"):
         importlib.import_module(_name)
     for _name in ("weakref", "encodings.ascii", "encodings.latin_1", "encodings.unicode_escape"):
         importlib.import_module(_name)

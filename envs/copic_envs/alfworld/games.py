@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from copic import CoPiCError, Json, Task
-from copic.files import read_text
+from copic.core.files import read_text
 
 _GOALS = {
     "two": r"(?:put|find) two (?P<object>\w+) (?:and put them )?in (?P<target>\w+)",

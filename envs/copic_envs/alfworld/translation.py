@@ -11,7 +11,7 @@ import fast_downward
 from alfworld.info import ALFRED_PDDL_PATH
 from pydantic import BaseModel
 
-from copic.files import cache_folder, write_atomically
+from copic.core.files import cache_folder, write_atomically
 
 
 class Translation(BaseModel):

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from copic import Domain, Env, Json, Task, require_extra
-from copic.domain import seeded_tasks
+from copic.core.domain import seeded_tasks
 from copic_envs.nethack.goals import GOALS
 
 __all__ = ["NetHack"]

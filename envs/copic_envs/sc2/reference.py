@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from copic.files import cache_folder, read_text, write_atomically
+from copic.core.files import cache_folder, read_text, write_atomically
 from copic_envs.sc2.base import Base
 from copic_envs.sc2.goals import CATEGORIES, Goal, goals, key
 from copic_envs.sc2.search import search

@@ -1,0 +1,1 @@
+../../../../envs/copic_envs/nethack/programs/level3/round2-1.py

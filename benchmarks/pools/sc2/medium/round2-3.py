@@ -1,0 +1,1 @@
+../../../../envs/copic_envs/sc2/programs/medium/round2-3.py

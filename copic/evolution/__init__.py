@@ -1,0 +1,1 @@
+"""How programs come about: proposers write them, and a gate keeps the better ones."""

@@ -1,0 +1,96 @@
+"""The LLM that writes programs, and what a call to it is made of."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import NonNegativeInt
+
+from copic.core.errors import PlannerError
+from copic.core.prompts import estimate_tokens
+from copic.core.records import Record
+
+
+class Usage(Record):
+    prompt_tokens: NonNegativeInt
+    reply_tokens: NonNegativeInt  # with any reasoning
+    estimated: bool = False
+    cut_off: bool = False  # the reply ran into its token limit
+    replayed: bool = False
+    prompt_differs: bool = False  # from the prompt that the replayed reply was written for
+
+    @classmethod
+    def estimate(cls, prompt: str, reply: str) -> "Usage":
+        return cls(
+            prompt_tokens=estimate_tokens(prompt),
+            reply_tokens=estimate_tokens(reply),
+            estimated=True,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.reply_tokens
+
+
+class Reply(Record):
+    text: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Call:
+    """Which call of a run this is. A run keeps one reply to each, and a replay looks it up."""
+
+    category: str
+    round: int
+    slot: str = "programs"
+
+    def file(self, folder: Path, suffix: str) -> Path:
+        return folder / self.category / f"round-{self.round}" / f"{self.slot}.{suffix}"
+
+
+@dataclass(frozen=True)
+class Request:
+    call: Call | None  # None during an evaluation
+    prompt: str
+    reply_limit: int
+    halted: threading.Event  # once it is set, nobody waits for the reply
+
+    @property
+    def at_most(self) -> Usage:
+        """What it is taken to have cost until the server says otherwise."""
+        prompt_tokens = estimate_tokens(self.prompt)
+        return Usage(prompt_tokens=prompt_tokens, reply_tokens=self.reply_limit, estimated=True)
+
+
+class Planner(Protocol):
+    billed: bool
+
+    def answer(self, request: Request) -> Reply: ...
+
+
+class Unanswered(Exception):
+    """The reply will be supplied by hand."""
+
+
+class NoReply(PlannerError):
+    """The planner will not answer this call, now or on a retry."""
+
+
+class BudgetSpent(NoReply):
+    pass
+
+
+@dataclass(eq=False)
+class ServerFault(PlannerError):
+    """A request that brought no reply."""
+
+    message: str
+    usage: Usage | None = None  # what it may have cost all the same
+    passing: bool = False  # whether it is worth sending again
+    wait: float | None = None  # seconds before that, if the server says
+    adapted: bool = False  # the next request will be one that the server may take
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,109 @@
+"""Every prompt and reply of a run, as files. A ledger is also what `replay:DIR` reads."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from copic.core.errors import AwaitingReplies
+from copic.core.files import check_room, read_record, read_text, write_atomically
+from copic.llm.calls import Call, Reply, Usage
+
+FOLDER = "replies"
+PROMPT, REPLY, USAGE = "prompt.md", "reply.md", "usage.json"
+_UNUSED = "-unused-"  # in the slot of a request that was paid for, but is asked again
+_ROOM = 2**20  # bytes that must be free for a reply before it is asked for
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+
+    def prompt(self, call: Call) -> str:
+        path = call.file(self.folder, PROMPT)
+        return read_text(path).removesuffix("\n") if path.exists() else ""
+
+    def reply(self, call: Call) -> Reply | None:
+        path, usage = call.file(self.folder, REPLY), call.file(self.folder, USAGE)
+        if not path.exists():
+            return None
+        text = read_text(path)
+        if usage.exists():
+            return Reply(text=text, usage=read_record(usage, Usage))
+        if not text.strip():
+            return None  # made by hand, and nothing pasted into it yet
+        return Reply(text=text, usage=Usage.estimate(self.prompt(call), text))
+
+    def usages(self) -> dict[Call, Usage]:
+        """By category, round and slot."""
+        found = {
+            Call(
+                category=path.parent.parent.name,
+                round=int(path.parent.name.removeprefix("round-")),
+                slot=path.name.removesuffix(f".{USAGE}"),
+            ): read_record(path, Usage)
+            for path in self.folder.glob(f"*/round-[0-9]*/*.{USAGE}")
+        }
+        return {call: found[call] for call in sorted(found, key=astuple)}
+
+    def tokens(self) -> int:
+        return sum(usage.tokens for usage in self.usages().values())
+
+    def begin(self, call: Call, prompt: str, cost: Usage | None) -> None:
+        """Before a request is sent. `cost` counts until the request is saved or has failed."""
+        check_room(self.folder, len(prompt.encode(errors="replace")) + _ROOM)
+        self.set_aside(call)  # what a kill left of an earlier request
+        write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
+        if cost:
+            self._write_usage(call, cost)
+
+    def save(self, call: Call, reply: Reply) -> None:
+        # The reply goes last: it must never be read without knowing whether it was cut off.
+        self._write_usage(call, reply.usage)
+        write_atomically(call.file(self.folder, REPLY), reply.text)
+
+    def fail(self, call: Call, cost: Usage | None) -> None:
+        if cost:
+            self._write_usage(call, cost)
+            self.set_aside(call)
+        else:
+            call.file(self.folder, USAGE).unlink(missing_ok=True)
+
+    def awaiting(self, call: Call) -> AwaitingReplies:
+        return AwaitingReplies({call.file(self.folder, PROMPT): call.file(self.folder, REPLY)})
+
+    def count_once(self, call: Call, reply: Reply) -> int:
+        """The tokens that a saved reply adds: none, unless it has just been put there by hand."""
+        if call.file(self.folder, USAGE).exists():
+            return 0
+        self._write_usage(call, reply.usage)
+        return reply.usage.tokens
+
+    def set_aside(self, call: Call) -> None:
+        """Free the call to be asked again. Its reply is kept, and its tokens still count."""
+        if not call.file(self.folder, USAGE).exists():
+            return
+        places = (replace(call, slot=f"{call.slot}{_UNUSED}{n}") for n in count(1))
+        place = next(place for place in places if not place.file(self.folder, USAGE).exists())
+        for suffix in (REPLY, USAGE):
+            if call.file(self.folder, suffix).exists():
+                call.file(self.folder, suffix).rename(place.file(self.folder, suffix))
+
+    def set_aside_round(self, category: str, round: int) -> None:
+        for path in sorted(
+            Call(category, round).file(self.folder, USAGE).parent.glob(f"*.{USAGE}")
+        ):
+            if _UNUSED not in path.name:
+                self.set_aside(Call(category, round, path.name.removesuffix(f".{USAGE}")))
+
+    def _write_usage(self, call: Call, usage: Usage) -> None:
+        write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")
+
+
+def tokens_by_round(usages: Mapping[Call, Usage]) -> Counter[tuple[str, int]]:
+    """By category and round."""
+    tokens: Counter[tuple[str, int]] = Counter()
+    for call, usage in usages.items():
+        tokens[call.category, call.round] += usage.tokens
+    return tokens

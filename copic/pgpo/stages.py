@@ -1,0 +1,196 @@
+"""The stages of PGPO. Each skips what the run has already done."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from copic.core.bars import tracked
+from copic.core.env import Json
+from copic.core.errors import CoPiCError, for_each
+from copic.core.files import read_record, read_text, write_atomically, write_records
+from copic.core.records import Episode, derive_seed
+from copic.core.results import Score
+from copic.core.tasks import VALIDATION, evaluation_tasks, grouped
+from copic.llm.calls import Planner
+from copic.llm.client import LLM
+from copic.models import model_name
+from copic.pgpo.actor import ModelActor
+from copic.pgpo.chat import Example
+from copic.pgpo.distilling import distil, planner_for, read_plan, with_plan
+from copic.pgpo.experts import expert_episodes
+from copic.pgpo.exploration import Exploration, Found
+from copic.pgpo.fitting import CHECKPOINT, LOSSES, Schedule, computing_in, fit
+from copic.pgpo.frame import Frame
+from copic.pgpo.layout import EXPERTS, FRAME, MODEL, VALIDATED, plan_file, stage_name, weights_file
+from copic.pgpo.loss import Comparison, Lesson, lessons_from, log_likelihood
+from copic.pgpo.pairs import Pair, Pairing
+from copic.pgpo.plans import Plan
+from copic.pgpo.player import for_rollouts
+from copic.pgpo.weights import Backbone
+from copic.play.episode import turns_of
+from copic.play.workers.crew import Workers
+from copic.runs.formats import Manifest
+from copic.runs.in_force import InForce
+from copic.runs.run import Run, read_episodes
+from copic.runs.trust import require_consent
+from copic.runs.writing import OpenRun, open_run
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def start_stages(in_force: InForce, out: Path, resume: bool, bars: bool) -> Iterator["Stages"]:
+    """All input is checked, and the expert has played, before the run folder is touched."""
+    domain, config = in_force.domain, in_force.training(out, resume)
+    if config.tsl or config.baseline or config.programs:
+        raise CoPiCError("PGPO takes no tsl, baseline or programs. Give programs as the expert.")
+    planner = planner_for(domain, config)
+    name = model_name(config.pgpo.model, config.pgpo.device)
+    config = config.updated({"pgpo": {"model": name}})
+    frame = read_record(out / FRAME, Frame) if (out / FRAME).exists() else None
+    backbone = Backbone(name, domain, for_rollouts(config), frame)
+    actor = backbone.actor()
+    logger.info("Model: %s.", name)
+    experts = []
+    if not (out / EXPERTS).exists():
+        if Run.exists(out):
+            require_consent(Run(out), "--expert", config.pgpo.expert, in_force.asked.pgpo.expert)
+        experts = actor.within_reach(expert_episodes(domain, config, bars))
+    del actor  # its memory
+    with (
+        Workers(domain, backbone.config, bars) as workers,
+        open_run(out, Manifest.of(domain, config, in_force.method), resume) as run,
+    ):
+        write_atomically(out / FRAME, backbone.chat.frame.model_dump_json(indent=2) + "\n")
+        if experts:
+            write_records(out / EXPERTS, experts)
+        yield Stages(run, backbone, workers, planner, bars)
+
+
+class Stages:
+    def __init__(
+        self,
+        run: OpenRun,
+        backbone: Backbone,
+        workers: Workers,
+        planner: Planner | None,
+        bars: bool,
+    ) -> None:
+        self.run, self._backbone, self._workers = run, backbone, workers
+        self._llm = planner and LLM(planner, run.manifest.config.planner, run.ledger)
+        self._bars = bars
+        self._domain, self._config = backbone.domain, run.manifest.config
+        self._experts = read_episodes(run.folder / EXPERTS)
+        self._facts: Json = {}  # about the iteration in progress, for its line of the metrics
+        self.iterations = range(run.progress.validated + 1, self._config.pgpo.iterations + 1)
+
+    def distil(self) -> None:
+        """Put each category's plan, bound to the task, at the start of every expert trajectory."""
+        plans: dict[str, Plan] = {}
+
+        def plan(category: str) -> None:
+            path = plan_file(self.run, category)
+            if not path.exists():
+                assert self._llm
+                written = distil(self._domain, self.run, self._llm, by_category[category])
+                write_atomically(path, f"{written}\n")
+            plans[category] = read_plan(path, self._config)
+
+        if self._llm:
+            by_category = grouped(self._experts)
+            for_each(by_category, plan)
+            planned = [with_plan(expert, plans[expert.category]) for expert in self._experts]
+            self._experts = self._backbone.actor().within_reach(planned)
+
+    def imitate(self) -> None:
+        """SFT, which is iteration 0."""
+        config = self._config.pgpo
+        if not weights_file(self.run, 0).exists():
+            lessons = [Lesson(self._example(expert)) for expert in self._experts]
+            schedule = self._schedule(0, config.sft_epochs, config.sft_batch)
+            model = self._backbone.trainable(None)
+            fit(model, lessons, schedule, weights_file(self.run, 0), self._title("SFT"))
+        self._facts = {"trajectories": len(self._experts)}
+
+    def explore(self, iteration: int) -> Found:
+        """Each iteration takes the next of the expert's tasks."""
+        count = min(self._config.pgpo.exploration_tasks, len(self._experts))
+        places = range((iteration - 1) * count, iteration * count)
+        tasks = {task.id: task for task in self._domain.tasks("train")}
+        exploration = Exploration(self.run, iteration, self._workers, tasks, self._actor)
+        found = exploration.pairs([self._experts[n % len(self._experts)] for n in places])
+        self._facts = found.metrics
+        logger.info(
+            "Iteration %d: %d plan-driven and %d plan-following pairs from %d tasks.",
+            *(iteration, len(found.driven), len(found.following), count),
+        )
+        return found
+
+    def prefer(self, iteration: int, found: Found) -> None:
+        """The combined loss, with the previous iterate as the reference."""
+        out = weights_file(self.run, iteration)
+        if out.exists():
+            return
+        config = self._config.pgpo
+        model = self._backbone.trainable(weights_file(self.run, iteration - 1))
+
+        @torch.no_grad()
+        def compare(pair: Pair) -> Comparison:
+            winner, loser = self._example(pair.winner), self._example(pair.loser)
+            with computing_in(config.precision, model):
+                gap = log_likelihood(model, winner) - log_likelihood(model, loser)
+            return Comparison(winner, loser, float(gap))
+
+        driven, following = (
+            [compare(pair) for pair in tracked(pairs, self._title("The reference"))]
+            for pairs in (found.driven, found.following)
+        )
+        lessons = lessons_from(driven, following, config.betas[:iteration][-1], config.sft_weight)
+        schedule = self._schedule(iteration, config.epochs, config.batch)
+        fit(model, lessons, schedule, out, self._title(f"Iteration {iteration}"))
+
+    def validate(self, iteration: int) -> None:
+        """The agent is the iterate that does best on the validation tasks; on a tie, the first."""
+        config, run, folder = self._config, self.run, self.run.iteration_folder(iteration)
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+        tasks = evaluation_tasks(self._domain, config, VALIDATION, 0, config.pgpo.validation_tasks)
+        episodes = self._actor(iteration).attempt(self._workers, tasks, 0)
+        write_records(folder / VALIDATED, episodes)
+        best = read_episodes(run.iteration_folder(run.progress.best) / VALIDATED)
+        if self._merit(episodes) > self._merit(best):
+            run.progress.best = iteration
+        run.progress.validated = iteration
+        score = Score.of(episodes)
+        losses = json.loads(read_text(folder / LOSSES))
+        entry = {"kind": "iteration", "iteration": iteration} | self._facts
+        run.commit(entry | score.model_dump() | {"losses": losses})
+        logger.info("After %s, on validation tasks: %s", stage_name(iteration), score)
+
+    def finish(self) -> None:
+        run = self.run
+        if not run.progress.finished:
+            self._backbone.export(weights_file(run, run.progress.best), run.folder / MODEL)
+            run.progress.finished = True
+            run.commit()
+
+    def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
+        """Not the reward: where steps cost, that would favour a model that loses quickly."""
+        score = Score.of(episodes)
+        return round(Pairing(self._domain.open_ended).reward(episodes), 9), -score.mean_steps
+
+    def _example(self, episode: Episode) -> Example:
+        return self._backbone.chat.example(turns_of(episode)[-1])
+
+    def _actor(self, iteration: int) -> ModelActor:
+        return self._backbone.actor(weights_file(self.run, iteration))
+
+    def _schedule(self, iteration: int, epochs: int, batch: int) -> Schedule:
+        config, seed = self._config.pgpo, derive_seed(self._config.seed, "order", iteration)
+        return Schedule(epochs, batch, config.rate(iteration), seed, config.precision)
+
+    def _title(self, title: str) -> str | None:
+        return title if self._bars else None

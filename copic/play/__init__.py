@@ -1,0 +1,1 @@
+"""Playing: one decision, one episode, and many episodes in worker processes."""

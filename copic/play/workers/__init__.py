@@ -1,0 +1,1 @@
+"""Worker processes, here or on Ray. Each owns one env."""

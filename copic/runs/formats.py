@@ -1,0 +1,108 @@
+"""What `run.json` and `progress.json` hold, and how earlier formats are read."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from copic.core.config import Config
+from copic.core.domain import Domain
+from copic.core.env import Json
+from copic.core.errors import CoPiCError
+from copic.core.files import read_record
+from copic.core.records import FileName, Record
+from copic.core.registry import is_registered, registered_domain
+from copic.core.results import Score
+
+FORMAT = 4
+TSL = "TSL: it learned on the held-out tasks"
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    method: str = "CoPiC"
+    domain: str
+    registered: bool  # whether that name finds the domain again
+    config: Config
+    caveat: str | None = None  # the domain's, so that the run can be shown without it
+    open_ended: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, domain: Domain, config: Config, method: str) -> Self:
+        named = {"method": method, "domain": domain.name, "registered": is_registered(domain)}
+        return cls.model_validate(named | {"config": config} | _about(domain))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if (version := read_record(path, _Version).format) not in range(1, FORMAT + 1):
+            raise CoPiCError(
+                f"{path.parent} has format {version}, and this CoPiC reads up to {FORMAT}. "
+                "Upgrade CoPiC."
+            )
+        manifest = read_record(path, cls)
+        if version == 1 and manifest.registered:  # it did not record what its domain says
+            with suppress(CoPiCError):  # that is not installed here
+                return manifest.model_copy(update=_about(registered_domain(manifest.domain)))
+        return manifest
+
+    @property
+    def caveats(self) -> list[str]:
+        return [caveat for caveat in (self.caveat, self.config.tsl and TSL) if caveat]
+
+
+class _Version(BaseModel):
+    format: int
+
+
+def _about(domain: Domain) -> Json:
+    return {"caveat": domain.caveat, "open_ended": tuple(domain.open_ended)}
+
+
+class Revision(Record):
+    """A program that was given or written, and what became of it."""
+
+    name: FileName
+    round: int
+    parent: FileName | None = None
+    kept: bool
+    reason: str
+
+
+class CategoryProgress(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    pool: list[FileName] = []
+    served_by: FileName | None = None  # one program alone, instead of the selector
+    validation: Score | None = None  # as the category is now served
+    evolved: int = 0  # the last whole round of evolution; -1 until the first drafts are all there
+    delay: int = 0  # the rounds of the run that went by while it waited for a planner
+    paused: bool = False  # whether it stopped only for want of tokens or of replies
+    improved: int = 0  # the last round that left the category better served
+    stopped: str | None = None  # why evolution has ended
+    revisions: list[Revision] = []
+
+    @property
+    def lacks_drafts(self) -> bool:
+        return self.evolved < 0 and not self.stopped
+
+    @model_validator(mode="after")
+    def _migrated(self) -> Self:
+        """Formats 1 to 3 counted a round that the planner never answered as done."""
+        unanswered = re.search("planner.token_budget|the recording ends", self.stopped or "")
+        if unanswered and not self.paused:
+            self.paused, self.evolved = True, self.evolved - 1
+        return self
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    categories: dict[FileName, CategoryProgress] = {}  # those whose first programs exist
+    batches: int = 0  # of training episodes, each followed by a PPO update
+    validated: int = -1  # the last round, or PGPO's last iteration
+    latest: int = 0  # the batch after which the selector last changed; 0 is untrained
+    best: int = 0  # likewise, for the checkpoint that the agent uses; or PGPO's iteration
+    metrics: int = 0  # lines of metrics.jsonl
+    finished: bool = False

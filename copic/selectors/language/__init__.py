@@ -1,0 +1,1 @@
+"""The language-model selector, and its PPO. Importing any of it imports torch."""

@@ -1,0 +1,15 @@
+"""The report's templates. Every value is escaped."""
+
+import jinja2
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("copic.tools.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and the keys unsorted
+TEMPLATES.filters["number"] = lambda value: (
+    f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+)

@@ -1,0 +1,68 @@
+"""Setting a training up. All input is checked before the run folder is touched."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from copic.core.config import Config
+from copic.core.errors import CoPiCError
+from copic.core.programs import read_pools
+from copic.core.records import Pool
+from copic.core.tasks import training_tasks
+from copic.evolution.drafting import Drafting
+from copic.llm.client import LLM
+from copic.llm.planners import choose_planner
+from copic.play.workers.crew import Workers
+from copic.runs.formats import Manifest
+from copic.runs.in_force import InForce
+from copic.runs.run import Run
+from copic.runs.trust import require_consent
+from copic.runs.writing import open_run
+from copic.selectors import make_selector
+from copic.training.steps import Training
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def start_training(in_force: InForce, out: Path, resume: bool, bars: bool) -> Iterator[Training]:
+    domain, config = in_force.domain, in_force.training(out, resume)
+    if config.baseline:
+        raise CoPiCError(f"{config.baseline} has nothing to train. Evaluate it.")
+    planner, tasks = choose_planner(domain, config), training_tasks(domain, config)
+    new, reopened = list(tasks), []
+    if Run.exists(out):
+        earlier = Run(out)
+        begun, reopened = earlier.progress.categories, in_force.reopened(earlier)
+        if new := [name for name in tasks if not (name in begun and begun[name].pool)]:
+            require_consent(earlier, "--programs", config.programs, in_force.asked.programs)
+    given = given_pools(config, new, has_planner=planner is not None)
+    if domain.caveat:
+        logger.info("Every result below: %s.", domain.caveat)
+    selector = make_selector(domain, config)
+    if selector.llm:
+        raise CoPiCError(f"The selector '{selector.label}' is for evaluation, not training.")
+    config = config.updated({"selector": {"name": config.selector.name or selector.label}})
+    with (
+        Workers(domain, config, bars, tolerant=True) as workers,
+        open_run(out, Manifest.of(domain, config, in_force.method), resume) as run,
+    ):
+        llm = planner and LLM(planner, config.planner, run.ledger)
+        drafting = Drafting(domain, config, llm) if llm else None
+        training = Training(run, tasks, workers, selector, drafting, given)
+        training.reopen(reopened)
+        yield training
+
+
+def given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:
+    if not (config.programs and categories):
+        return {}
+    pools = read_pools(config.programs, categories)
+    missing = [category for category, pool in pools.items() if not pool]
+    if missing and not has_planner:
+        raise CoPiCError(
+            f"{config.programs} has no programs for {', '.join(missing)}. "
+            "Add some, name a planner to write them, or choose the categories."
+        )
+    return pools

@@ -1,0 +1,76 @@
+"""The rules for the two sets of pairs."""
+
+import pytest
+
+from copic.core.records import Decision, Episode, Step
+from copic.pgpo.exploration import correlations
+from copic.pgpo.pairs import Pair, Pairing, Prefix
+
+PAIRING = Pairing(open_ended=["score"])
+
+
+def episode(actions, success=False, category="coin", **more):
+    steps = [Step(action=action, text="", reward=0) for action in actions]
+    decisions = [Decision(state={}, steps=[step]) for step in steps]
+    return Episode(
+        id="t", category=category, seed=0, ending="", success=success, decisions=decisions, **more
+    )
+
+
+def prefixes(*rewards, **adherence):
+    return [
+        Prefix(id="t", side="agent", reward=r, adherence={k: v[n] for k, v in adherence.items()})
+        for n, r in enumerate(rewards)
+    ]
+
+
+WON, LOST = episode("abc", True), episode("axy")
+
+
+def test_the_higher_outcome_wins_whoever_played():
+    assert PAIRING.plan_driven([WON, LOST], [LOST, WON]) == [Pair(WON, LOST)] * 2
+
+
+def test_two_wins_are_no_pair_however_long():
+    assert PAIRING.by_outcome(WON, episode("abxyzc", True, reward=-0.5)) is None
+
+
+@pytest.mark.parametrize(("reward", "paired"), [(0.309, False), (0.291, False), (0.31, True)])
+def test_a_gap_under_a_hundredth_gives_no_pair(reward, paired):
+    expert, agent = (episode("ab", category="score", reward=r) for r in (0.3, reward))
+    assert PAIRING.by_outcome(expert, agent) == (Pair(agent, expert) if paired else None)
+
+
+def test_an_episode_that_broke_is_no_loser():
+    assert PAIRING.by_outcome(WON, episode("ax", error="the env died")) is None
+    assert PAIRING.by_outcome(WON, episode("")) is None
+
+
+@pytest.mark.parametrize(
+    ("expert", "agent", "rewards", "kept"),
+    [
+        (WON, LOST, (0.6, 0.4), True),
+        (WON, LOST, (0.4, 0.6), False),
+        (WON, LOST, (0.4, 0.4), False),
+        (LOST, WON, (0.4, 0.6), True),
+        (LOST, WON, (0.6, 0.4), False),
+        (WON, episode("axy", True), (0.6, 0.4), False),
+    ],
+)
+def test_a_plan_following_pair_needs_both_gaps_to_agree(expert, agent, rewards, kept):
+    pairs = PAIRING.plan_following([(expert, agent)], prefixes(*rewards))
+    assert list(pairs) == [Pair(WON, LOST)] * kept
+
+
+def test_only_prefixes_that_can_give_a_pair_are_scored():
+    agents = LOST, episode("abz"), episode("axy", True)
+    assert [PAIRING.worth_scoring(WON, agent) for agent in agents] == [True, False, False]
+
+
+def test_the_reward_of_a_prefix_is_the_mean_outcome():
+    assert PAIRING.reward([WON, LOST, LOST, WON, LOST]) == 0.4
+
+
+def test_a_measure_that_never_varies_has_no_correlation():
+    found = correlations(prefixes(0, 0.2, 1, flat=[1, 1, 1], mixed=[0.1, 0.9, 0.5]))
+    assert found == {"mixed": pytest.approx(1 - 6 * 2 / (3 * 8))}
