@@ -25,18 +25,20 @@ from plain_recipe import plain_logits, plain_update
 from processes import apart
 
 from copic import Config, Task, load_domain
-from copic.core.records import Candidate, Fault, Program
+from copic.core.config import PRESETS
+from copic.core.records import Candidate, Program
 from copic.core.tasks import training_tasks
 from copic.llm.calls import Call
 from copic.llm.ledger import Ledger
 from copic.llm.replies import extract_programs
+from copic.models import sharing_cores
 from copic.play.contracts import Offer
 from copic.play.decision import sample
 from copic.play.workers.crew import default_workers
 from copic.runs.in_force import InForce
 from copic.sandbox.host import Sandbox, packed
 from copic.selectors.language.model import PlanScorer
-from copic.selectors.language.ppo import SelectorPPO
+from copic.selectors.ppo import ChoicePPO
 from copic.selectors.question import Question
 from copic.training.start import start_training
 
@@ -74,8 +76,8 @@ def plain_round(config: Config) -> tuple[Clock, Met]:
         pool = [Sandbox(program, config.sandbox) for program in first_drafts(category)]
         while not ended:
             seen = observation["task"], observation["state"]
-            answers = [sandbox.plan(packed(*seen, config.sandbox), 0) for sandbox in pool]
-            if not (plans := [plan for plan in answers if plan and not isinstance(plan, Fault)]):
+            answers = [sandbox.plans(packed(*seen, config.sandbox), 0) for sandbox in pool]
+            if not (plans := [plan for answer in answers for plan in answer.plans]):
                 break
             each, merged = (
                 Question.of(DOMAIN, Offer(*seen, [Candidate(plan=p, programs=()) for p in some]))
@@ -106,7 +108,7 @@ def plain_round(config: Config) -> tuple[Clock, Met]:
 
 
 def copic_round(config: Config) -> Clock:
-    clock, update = Clock(), SelectorPPO.update
+    clock, update = Clock(), ChoicePPO.update
 
     def timed_update(*arguments: Any) -> dict[str, float]:
         with clock.timing("PPO updates"):
@@ -115,7 +117,7 @@ def copic_round(config: Config) -> Clock:
     with (
         tempfile.TemporaryDirectory() as folder,
         start_training(InForce(DOMAIN, config), Path(folder, "run"), False, False) as training,
-        patch.object(SelectorPPO, "update", timed_update),
+        patch.object(ChoicePPO, "update", timed_update),
     ):
         training.generate()
         with clock.timing("round"):
@@ -130,7 +132,7 @@ def copic_scoring(config: Config, met: Met) -> tuple[Clock, list[int]]:
     contested = [merged for _, merged in met if len(merged.plans) > 1]
     episodes = [list(its) for _, its in groupby(contested, lambda question: question.task)]
     with (
-        selector.shared_by(workers),
+        sharing_cores(workers),
         ThreadPoolExecutor(workers) as threads,
         clock.timing("scoring"),
     ):
@@ -144,9 +146,10 @@ def main(
     def configured(precision: str, workers: int) -> Config:
         # Each way does the same work: no program is validated alone, and no update stops early.
         return Config.layered(
+            PRESETS["paper"],
             {"categories": [category], "episodes": episodes, "validation_tasks": validation},
-            {"selector": {"name": model, "precision": precision, "guarantee": False}},
-            {"ppo": {"target_kl": 1e9}, "workers": workers},
+            {"selector": {"name": model, "precision": precision}},
+            {"ppo": {"target_kl": 1e9}, "sandbox": {"max_plans": 1}, "workers": workers},
         )
 
     (plain, met), memory = apart(partial(plain_round, configured("float32", 1)))

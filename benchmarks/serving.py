@@ -53,7 +53,7 @@ def warm_guest(program: Program, limits: SandboxConfig) -> Callable[[Json, Json]
     """One instance for all calls, which checks no answer and is never rewound."""
     guest = Guest(program.source, limits)
     guest._rewinds = False
-    return lambda task, state: guest.call(f"[{packed(task, state, limits)},0,0,32]")
+    return lambda task, state: guest.call(f"[{packed(task, state, limits)},{{}},0,0,1,32]")
 
 
 def thread_gain(agent: CoPiCAgent, met: Sequence[Situation]) -> float:

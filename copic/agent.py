@@ -28,7 +28,7 @@ class CoPiCAgent(Method):
         domain: A registered name, `module:attribute`, or a `Domain`.
         planner: `openai:MODEL`, `manual` or `replay:DIR`. By default, the bundled replies.
         programs: A folder of programs to start from.
-        selector: A language model's name or folder, `random` or `judge`.
+        selector: A language model's name or folder, `features`, `first`, `random` or `judge`.
         config: A `Config` or a TOML file. The other arguments win over it.
         seed: The seed of training.
         workers: How many episodes are played at once. By default one a core, up to 8.
@@ -62,25 +62,27 @@ class CoPiCAgent(Method):
                     training.evolve(round)  # after round 0, it rewrites them from their history
                     training.practise(round)  # they propose, the selector picks, PPO fine-tunes it
                     training.validate(round)
+                training.perfect()  # unless the preset is the paper's, PPO does its work here
                 training.finish()
         return self._adopt(Path(out))
 
-    def plan(self, task: Json, state: Json) -> list[str]:
+    def plan(self, task: Json, state: Json, memory: Json | None = None) -> list[str]:
         """The actions to take next, or `[]` if every program abstains.
 
-        The answer depends on the arguments alone, and any thread may ask.
+        The answer depends on the arguments alone, and any thread may ask. For programs that
+        remember, pass one `memory` dict for the whole episode: it is updated in place.
         """
-        decision = self.decide(task, state)
+        decision = self.decide(task, state, memory)
         for fault in decision.faults:
-            logger.warning("The program %s abstains: %s", fault.program, fault)
+            logger.warning("The program %s fails: %s", fault.program, fault)
         return decision.plan
 
-    def decide(self, task: Json, state: Json) -> Decision:
+    def decide(self, task: Json, state: Json, memory: Json | None = None) -> Decision:
         """The whole decision behind `plan`: the candidates, their scores and any faults."""
         player = self.player
         if not isinstance(player, ProgramPlayer):
             raise CoPiCError(f"{player.config.baseline} has no programs to plan with. Evaluate it.")
-        return player.decide(task, state)
+        return player.decide(task, state, {} if memory is None else memory)
 
     def dry_run(self) -> Forecast:
         """The first prompt that `learn` would send, and the most that it could spend."""

@@ -65,10 +65,12 @@ def train(
     out: Annotated[Path | None, Option(help="The run folder to create.")] = None,
     planner: Planner = None,
     programs: Programs = None,
-    selector: Annotated[str | None, Option(help="A model's name or folder, or random.")] = None,
+    selector: Annotated[
+        str | None, Option(help="features, first, random, or a model's name or folder.")
+    ] = None,
     category: Categories = None,
     config: ConfigFile = None,
-    preset: Annotated[str | None, Option(help="paper: no gate and no guarantee.")] = None,
+    preset: Annotated[str | None, Option(help="paper: the method as published.")] = None,
     seed: Seed = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -153,7 +155,7 @@ def evaluate(
     run: Annotated[Path | None, Option(help="A run folder.")] = None,
     programs: Programs = None,
     selector: Annotated[
-        str | None, Option(help="A model's name or folder, random, judge, trained or untrained.")
+        str | None, Option(help="As for train, or judge, trained or untrained.")
     ] = None,
     split: Annotated[str | None, Option(help="By default, the held-out one.")] = None,
     category: Categories = None,

@@ -82,6 +82,17 @@ def no_progress_bars() -> Iterator[None]:
             transformers_logging.enable_progress_bar()
 
 
+@contextmanager
+def sharing_cores(parts: int) -> Iterator[None]:
+    """Give each of so many threads its share of torch's."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // parts))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
     write_atomically(path, save({name: value.cpu() for name, value in tensors.items()}))
 

@@ -63,6 +63,7 @@ class Boxes(Domain):
             "episodes": 6,
             "validation_tasks": 12,
             "ppo": {"updates": 2},
+            "practice": {"episodes": 64, "imitated": 20},
             "evolution": {"rounds": 1},
             "selector": {"name": "random"},
             "workers": 1,
@@ -105,6 +106,7 @@ def write_programs(folder, **sources):
 FIRST = program('["open " + state["shut"][0]]')
 MIDDLE = program('["open " + state["shut"][len(state["shut"]) // 2]]')
 LAST = program('["open " + state["shut"][-1]]')
+RANKED = 'def plan(task, state):\n    for box in state["shut"]:\n        yield ["open " + box]\n'
 HINTED = program('["open " + task["hint"]]')
 STUBBORN = program('["open red"]')
 BROKEN = program('["open " + state["boxes"][0]]')

@@ -34,17 +34,17 @@ def global_state():
         torch.is_grad_enabled(),
         list(logging.root.handlers),
         set(psutil.Process().children(recursive=True)),
-        set(threading.enumerate()),
     )
 
 
 def test_it_prints_nothing_and_leaves_the_process_as_it_was(agent, tmp_path, capfd, caplog):
     caplog.set_level(logging.INFO, "copic")
     capfd.readouterr()
-    before = global_state()
+    before, threads = global_state(), set(threading.enumerate())
     agent.learn(tmp_path / "run").evaluate()
     CoPiCAgent.load(tmp_path / "run", Boxes()).plan(TASKS[0], STATES[0])
     assert global_state() == before
+    assert set(threading.enumerate()) <= threads
     out, err = capfd.readouterr()
     assert (out, set(err.splitlines())) == ("", {"an env may print"})
     assert any("validation" in message for message in caplog.messages)

@@ -23,6 +23,7 @@ from copic.runs.run import Run
 
 PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT = {"episodes": 2, "validation_tasks": 2, "evolution": {"rounds": 1, "programs": 1}}
+SHORT["practice"] = {"episodes": 8, "replays": 2, "imitated": 4}
 SHORT["pgpo"] = {"trajectories": 3, "iterations": 1, "exploration_tasks": 1, "validation_tasks": 1}
 SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 99, "max_action_tokens": 40}
 
@@ -40,7 +41,10 @@ def reader(server, tiny_model, tmp_path, monkeypatch):
     fresh, evaluate = InForce.fresh, copic.runs.method.evaluate
 
     def short(in_force):
-        small = {"selector": {"name": tiny_model}, "pgpo": {"model": tiny_model}}
+        small = {
+            "selector": {"name": in_force.domain.selector or tiny_model},
+            "pgpo": {"model": tiny_model},
+        }
         return fresh(replace(in_force, asked=Config.layered(SHORT, small, in_force.asked.given())))
 
     def brief(player, config, split, limit, *others):

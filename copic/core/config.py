@@ -23,7 +23,16 @@ from copic.core.files import read_toml
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"evolution": {"gate": False}, "selector": {"guarantee": False}},
+    "paper": {
+        "evolution": {"gate": False},
+        "selector": {
+            "guarantee": False,
+            "anchored": False,
+            "lora_rank": 8,
+            "lora_alpha": 16,
+            "lora_modules": ("q_proj", "v_proj"),
+        },
+    },
 }
 
 
@@ -54,11 +63,23 @@ class SelectorConfig(Section):
     device: str | None = None
     precision: Literal["float32", "bfloat16"] = "float32"
     guarantee: bool = True
+    anchored: bool = True
     temperature: PositiveFloat = 1.0
     max_prompt_tokens: PositiveInt = 256
-    lora_rank: PositiveInt = 8
-    lora_alpha: PositiveInt = 16
-    lora_modules: tuple[str, ...] = Field(("q_proj", "v_proj"), min_length=1)
+    lora_rank: PositiveInt = 32
+    lora_alpha: PositiveInt = 32
+    lora_modules: tuple[str, ...] = Field(
+        ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"), min_length=1
+    )
+
+
+class PracticeConfig(Section):
+    episodes: PositiveInt = 50_000
+    minutes: PositiveFloat = 10
+    replays: int = Field(4, ge=2)
+    patience: PositiveInt = 4
+    margin: NonNegativeFloat = 1.65
+    imitated: PositiveInt = 2_500
 
 
 class PPOConfig(Section):
@@ -93,6 +114,8 @@ class SandboxConfig(Section):
     memory_mb: int = Field(128, ge=32, le=4096)
     max_state_bytes: PositiveInt = 2_000_000
     max_source_bytes: PositiveInt = 64_000
+    max_remembered_bytes: PositiveInt = 100_000
+    max_plans: PositiveInt = 16
     max_plan_actions: PositiveInt = 32
     max_plan_characters: PositiveInt = 1_000
 
@@ -150,6 +173,7 @@ class Config(Section):
     trials: PositiveInt = 3
     planner: PlannerConfig = PlannerConfig()
     selector: SelectorConfig = SelectorConfig()
+    practice: PracticeConfig = PracticeConfig()
     ppo: PPOConfig = PPOConfig()
     evolution: EvolutionConfig = EvolutionConfig()
     sandbox: SandboxConfig = SandboxConfig()

@@ -36,6 +36,7 @@ class Domain(ABC):
     test_split: str = "test"
     max_steps: int = 100
     settings: Mapping[str, Any] = {}  # this domain's own defaults for `Config`
+    selector: str | None = None  # its default, if that is not a language model
     bundle: Path | None = None  # a folder that holds recorded `replies/` and the best `programs/`
     open_ended: Sequence[str] = ()  # categories that have a reward but nothing to win
     caveat: str | None = None  # shown with every result, such as "simulated"
@@ -66,11 +67,11 @@ class Domain(ABC):
         return ", ".join(plan)
 
     def sample_actions(self) -> Sequence[str]:
-        """Actions to try the env with. By default, whatever the description puts in backticks.
-
-        A placeholder, as in `order N`, becomes a few numbers.
+        """Actions to try the env with. By default, whatever the description puts in backticks,
+        or else in quotation marks. A placeholder, as in `order N`, becomes a few numbers.
         """
         quoted = re.findall("`([^`\n]{1,80})`", self.description)
+        quoted = quoted or re.findall('"([^"\n]{1,80})"', self.description)
         return list(dict.fromkeys(_PLACEHOLDER.sub(n, text) for text in quoted for n in "015"))
 
     def make_env(self, max_steps: int | None = None) -> gym.Env[Observation, str]:

@@ -15,12 +15,15 @@ from copic.core.env import ANY_ACTION, Env, Json, Observation, as_json, checked_
 from copic.core.errors import CoPiCError
 from copic.core.records import derive_seed
 
+_TIME_LIMIT = "_max_episode_steps"
+
 
 class GymDomain(Domain):
     """Give `name`, `description`, `categories`, `actions`, `make_gym`, `state` and `won`."""
 
     # Each action's name, in the order of a discrete space; or each name and the value to send.
     actions: Sequence[str] | Mapping[str, Any] = ()
+    selector: str | None = "features"
     max_steps = 1_000  # the env's own limit usually comes first
 
     @abstractmethod
@@ -91,7 +94,8 @@ class _Adapter(Env):
         observation, info = checked_start(self._domain.start(self._env, task))
         self._task = {"kind": task.category} | self._domain.goal(task)
         self._state = as_json(self._domain.state(observation, info, None), "state")
-        limit = self._env.spec and self._env.spec.max_episode_steps
+        limited = self._env.has_wrapper_attr(_TIME_LIMIT)
+        limit = self._env.get_wrapper_attr(_TIME_LIMIT) if limited else None
         return self._observe(), {"metrics": info.get("metrics"), "step_limit": limit}
 
     def step(self, action: str) -> tuple[Observation, float, bool, bool, Json]:

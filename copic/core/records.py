@@ -1,12 +1,12 @@
 """The nouns that the whole system speaks."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StringConstraints
 
-from copic.core.env import Json
+from copic.core.env import ENDLESS, Json
 from copic.core.errors import CoPiCError
 
 # Such names become paths in a run folder, so they can never point outside it.
@@ -47,6 +47,7 @@ class Candidate(Record):
 
     plan: tuple[str, ...]
     programs: tuple[str, ...]
+    rank: int = 0  # 0 for the leading program's first plan; another program's first has 1
     logit: float | None = None
 
 
@@ -85,14 +86,26 @@ ABSTAINED, STALLED, ERROR = "every program abstained", "no progress", "error"
 NO_ROOM = "too long for the model"
 
 
+class Pick(NamedTuple):
+    """A choice that a learning selector drew."""
+
+    memo: Any  # what it needs to score the decision again
+    choice: int
+    log_probability: float
+    action: int  # how many came before it
+
+
 @dataclass
 class Tally:
     """What a worker counts during an episode for its parent. It is not saved."""
 
     worst_step: float = 0.0
     accepted: int = 0  # actions
-    free_steps: int = 0  # those of rejected actions that had no reward
+    rejected_steps: int = 0
+    rejected_costs: float = 0.0
     env_limit: int | None = None  # the steps after which the env says that it stops
+    rewards: list[float] = field(default_factory=list)  # of each action, if choices are sampled
+    picks: list[Pick] = field(default_factory=list)
     hung: bool = False
     mistake: CoPiCError | None = None  # in the domain, so that playing again cannot help
 
@@ -130,7 +143,7 @@ class Episode(Record):
 
     @property
     def given_up(self) -> bool:
-        return self.ending in (ABSTAINED, STALLED, ERROR, NO_ROOM)
+        return self.ending in (ABSTAINED, STALLED, ERROR, NO_ROOM, ENDLESS)
 
     @property
     def trail(self) -> list[Step]:

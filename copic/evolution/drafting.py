@@ -92,10 +92,11 @@ class Drafting:
         limits = self.config.sandbox
         sandbox, proposed = Sandbox(program, limits), False
         for seed, situation in enumerate(situations):
-            plan = sandbox.plan(packed(*situation, limits), seed)
-            if isinstance(plan, Fault):
-                return _with_line(plan, program.source), situation
-            proposed = proposed or bool(plan)
+            sandbox.memory = "{}"  # the states are of many episodes
+            plans, fault = sandbox.plans(packed(*situation, limits), seed, limits.max_plans)
+            if fault:
+                return _with_line(fault, program.source), situation
+            proposed = proposed or bool(plans)
         return None if proposed else "it abstains in every recorded state", situations[0]
 
     def _programs(self, call: Call, template: str, **values: object) -> list[str]:

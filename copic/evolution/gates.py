@@ -44,7 +44,7 @@ class Margin:
             return Verdict(False, "the pool has it already")
         old, new = (self.validation.standing(category, each) for each in (pool, revised))
         reason = f"with it {Score.of(new.served)}; without it {Score.of(old.served)}"
-        if new.served_by or old.served_by:
+        if self.validation.selector and (new.served_by or old.served_by):
             together = f"{Score.of(new.together)}, against {Score.of(old.together)}"
             reason += f"; with the selector choosing, {together}"
         return Verdict(new.beats(old, self.config.margin), reason)

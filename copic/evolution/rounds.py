@@ -81,7 +81,7 @@ class Evolution:
         return revised if verdict.kept else pool
 
     def _breakage(self, category: str, program: Program) -> str | None:
-        episodes = self.validation.episodes(category, (program,))
+        episodes = self.validation.alone(category, program)
         return f"it breaks the env: {episodes[0].cause}" if all(e.error for e in episodes) else None
 
     def _record(self, brief: Brief, draft: Draft, parent: Program | None, verdict: Verdict) -> None:

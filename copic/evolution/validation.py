@@ -1,10 +1,11 @@
 """Judging pools and checkpoints on validation tasks: the source of both guarantees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from copic.core.domain import Task
 from copic.core.errors import CoPiCError
 from copic.core.files import write_records
 from copic.core.records import Episode, Pool, Program, derive_seed, digest
@@ -39,9 +40,13 @@ class Standing:
     alone: Mapping[str, Sequence[Episode]]  # each program; empty if the guarantee is off
 
     @property
+    def leader(self) -> str | None:
+        return _best(self.alone)
+
+    @property
     def served_by(self) -> str | None:
         """The best program, unless the selector does better."""
-        best = _best(self.alone)
+        best = self.leader
         if best is None or mean_merit(self.together) > mean_merit(self.alone[best]):
             return None
         return best
@@ -66,20 +71,55 @@ class Validation:
     run: Run
     workers: Workers
     tasks: Mapping[str, TrainingTasks]
-    selector: Selector
+    selector: Selector | Learner | None  # None while only programs alone are judged
     _known: dict[Path, dict[str, Episode]] = field(default_factory=dict)
 
     def standing(self, category: str, pool: Pool, checkpoint: int | None = None) -> Standing:
-        """By default, with the selector's best checkpoint."""
+        """By default, with the category's own checkpoint."""
         alone = {}
-        if self.run.manifest.config.selector.guarantee:
-            alone = {program.name: self.episodes(category, (program,)) for program in pool}
+        if self.selector is None or self.run.manifest.config.selector.guarantee:
+            alone = {program.name: self.alone(category, program) for program in pool}
+        if self.selector is None:
+            return Standing(alone[_best(alone) or ""], alone)
         return Standing(self.episodes(category, pool, checkpoint), alone)
 
-    def episodes(self, category: str, pool: Pool, checkpoint: int | None = None) -> list[Episode]:
-        checkpoint = self.run.progress.best if checkpoint is None else checkpoint
-        key = f"{digest(pool)}-batch-{checkpoint}" if has_choice(pool) else digest(pool)
-        path, tasks = self.run.validation_file(category, key), self.tasks[category].validation
+    def alone(
+        self, category: str, program: Program, confirming: Sequence[Task] = ()
+    ) -> list[Episode]:
+        return self._outcomes(category, (program,), digest((program,)), lambda: None, confirming)
+
+    def episodes(
+        self,
+        category: str,
+        pool: Pool,
+        checkpoint: int | None = None,
+        confirming: Sequence[Task] = (),
+    ) -> list[Episode]:
+        """With the selector choosing: on the validation tasks, or on `confirming` ones."""
+        if not has_choice(pool):
+            return self.alone(category, pool[0], confirming)
+        batch = (
+            self.run.progress.categories[category].checkpoint if checkpoint is None else checkpoint
+        )
+
+        def selector() -> Selector | None:
+            if not isinstance(self.selector, Learner):
+                return self.selector
+            self.selector.restore(self.run.checkpoint(batch))
+            return self.selector.frozen()
+
+        return self._outcomes(category, pool, f"{digest(pool)}-batch-{batch}", selector, confirming)
+
+    def _outcomes(
+        self,
+        category: str,
+        pool: Pool,
+        key: str,
+        selector: Callable[[], Selector | None],
+        confirming: Sequence[Task],
+    ) -> list[Episode]:
+        path = self.run.validation_file(category, f"{key}-confirming" if confirming else key)
+        tasks = confirming or self.tasks[category].validation
         if path not in self._known:
             saved = read_episodes(path) if path.exists() else []
             # Formats 1 to 3 saved episodes that were given up, or that broke once, at no charge.
@@ -88,9 +128,7 @@ class Validation:
         if jobs := [
             Job(task, pool, derive_seed(task.id)) for task in tasks if task.id not in known
         ]:
-            if has_choice(pool) and isinstance(self.selector, Learner):
-                self.selector.restore(self.run.checkpoint(checkpoint))
-            played = self.workers.play(jobs, self.selector, f"Validating {category}")
+            played = self.workers.play(jobs, selector(), f"Validating {category}")
             known |= {episode.id: episode for episode in played}
             if not all(episode.error for episode in known.values()):  # the env may yet be mended
                 write_records(path, known.values())

@@ -51,8 +51,11 @@ class LLM:
         else:
             reply = self._obtain(call, prompt)
         blocks = read(reply.text, reply.usage.cut_off)
-        unanswered = reply.usage.cut_off or not without_thinking(reply.text).strip()
-        if unanswered and not blocks and not reply.usage.replayed:
+        answer = without_thinking(reply.text)
+        # Cut off in its prose, it may still have been reasoning, and its code only a draft.
+        partly = blocks and answer.count("```") % 2 and "repair" not in call.slot
+        unanswered = (reply.usage.cut_off and not partly) or not answer.strip()
+        if unanswered and not reply.usage.replayed:
             self._ledger.set_aside(call)
             raise self._why_no_answer(reply.usage)
         return blocks

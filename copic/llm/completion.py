@@ -1,10 +1,11 @@
 """Reading what a chat completions server sends back. Servers differ, so little is required."""
 
 import json
+import math
 import re
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, NonNegativeInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from copic.core.prompts import estimate_tokens
 from copic.llm.calls import Reply, Request, ServerFault, Usage
@@ -14,7 +15,7 @@ _PIECE = re.compile(r"[^\n\w]?[^\W\d]+|\d{1,3}| ?[^\s\w]+\n*|\s+")
 
 
 class _Part(BaseModel):
-    type: str = "text"
+    type: Any = "text"
     text: Any = ""
 
 
@@ -30,7 +31,9 @@ class _Message(BaseModel):
         content = self.content or ""
         parts = content if isinstance(content, list) else [content]
         each = (_Part.model_validate(p) if isinstance(p, dict) else _Part(text=p) for p in parts)
-        text = "".join(str(part.text) for part in each if part.type in ("text", "output_text"))
+        text = "".join(
+            str(part.text) for part in each if part.type in ("text", "output_text", None)
+        )
         return text.encode(errors="replace").decode()  # a cut can split a surrogate pair
 
 
@@ -40,10 +43,18 @@ class _Choice(BaseModel):
     error: Any = None
 
 
+def _count(value: object) -> int | None:
+    """A count that makes no sense is no reason to lose the reply."""
+    return math.ceil(value) if isinstance(value, int | float) and 0 <= value < 1e12 else None
+
+
+_Count = Annotated[int | None, BeforeValidator(_count)]
+
+
 class _Counts(BaseModel):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-    total_tokens: NonNegativeInt | None = None
+    prompt_tokens: _Count = None
+    completion_tokens: _Count = None
+    total_tokens: _Count = None
 
 
 class _Completion(BaseModel):
@@ -57,7 +68,8 @@ def read_completion(body: str, request: Request) -> Reply:
     try:
         completion = _Completion.model_validate(json.loads(body))
     except (ValueError, ValidationError):
-        raise ServerFault(f"sent no completion, but: {body}") from None
+        billed = request.at_most if "choices" in body else None
+        raise ServerFault(f"sent no completion, but: {body}", billed) from None
     choice = completion.choices[0] if completion.choices else _Choice()
     message, finish = choice.message or _Message(), (choice.finish_reason or "").lower()
     usage = _usage(completion.usage or _Counts(), request, message, finish)

@@ -15,7 +15,7 @@ _THINKING = re.compile(
 _LOOKED_AT = 30  # tags; a model that is stuck may write thousands
 _CODE = r"(?:def |class |import |from \S+ import |\"\"\"|''')"
 _FENCE = re.compile(r"(?P<before>.*?)(?P<marks>`{3,}|~{3,})(?P<after>.*)")
-_INFO = re.compile(rf"[ \t]*(?:(?!{_CODE})[\w+.:-]*)[ \t]*(?P<code>{_CODE}.*)?")
+_INFO = re.compile(rf"[ \t]*(?:(?!{_CODE})[\w+.:-]*)[ \t]*(?:(?P<code>{_CODE}.*)|\w+=\S+)?")
 _DEFINES_PLAN = re.compile(r"^def plan\s*\(", re.MULTILINE)
 
 
@@ -25,6 +25,8 @@ def without_thinking(reply: str) -> str:
     for number, tag in enumerate(_THINKING.finditer(reply)):
         if number < _LOOKED_AT and _is_quoted(reply[place : tag.start()], reply[tag.end() :]):
             continue
+        if tag["opening"] and re.search(r"\w $", reply[place : tag.start()][-2:]):
+            continue  # in the middle of a sentence
         if tag["opening"]:
             answer += "" if thinking else reply[place : tag.start()] + "\n"
         elif not thinking:
@@ -34,17 +36,20 @@ def without_thinking(reply: str) -> str:
 
 
 def extract_programs(reply: str, cut_off: bool = False) -> list[str]:
-    """Every complete program. One whose fence never closes is left out, even if it would run."""
+    """Every complete program. After others, one whose fence never closes is taken to be cut."""
     return [source for source in code_blocks(reply, cut_off) if _DEFINES_PLAN.search(source)]
 
 
 def code_blocks(reply: str, cut_off: bool = False) -> list[str]:
-    answer = without_thinking(reply)
+    answer = re.sub(r"(?m)^\s*<answer>|</answer>\s*$", "\n", without_thinking(reply))
+    if re.search(r"(?m)^> ?```", answer):
+        answer = re.sub(r"(?m)^> ?", "", answer)
     blocks = list(_fenced_blocks(answer))
-    has_fence = blocks or re.search(r"(?m)^\s*(```|~~~)|```\w+\s*$", answer)
-    if not (has_fence or cut_off) and answer.strip():
-        return [_tidy(re.split(r"\r\n?|\n", answer))]  # as a chat page's copy button gives it
-    return blocks
+    if blocks or cut_off or not answer.strip():
+        return blocks
+    if re.search(r"(?m)^\s*(```|~~~)|```\w+\s*$", answer):  # a lone block that was never closed
+        return [code for code in _fenced_blocks(f"{answer}\n```") if parses(code)]
+    return [_tidy(re.split(r"\r\n?|\n", answer))]  # as a chat page's copy button gives it
 
 
 def _is_quoted(before: str, after: str) -> bool:
@@ -52,10 +57,10 @@ def _is_quoted(before: str, after: str) -> bool:
     if before.endswith(tuple("`'\"")) and after.startswith(before[-1]) and after[:2] != "``":
         return True
     marked = f"{before}\ue000{after}"
-    return any("\ue000" in code and _parses(code) for code in (marked, *_fenced_blocks(marked)))
+    return any("\ue000" in code and parses(code) for code in (marked, *_fenced_blocks(marked)))
 
 
-def _parses(code: str) -> bool:
+def parses(code: str) -> bool:
     with warnings.catch_warnings(action="ignore"):
         try:
             ast.parse(code)

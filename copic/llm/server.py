@@ -117,7 +117,9 @@ class ChatPlanner:
         status, said = error.status_code, f"It said: {error.body}"
         if is_out_of_quota(error.body):
             return ServerFault(f"answered {status}. The account's quota is used up. {said}")
-        adapted = status in (400, 402, 413, 422) and _adapt(dialect, request, error.message)
+        # A cap on tokens a minute counts the reply's limit, and waiting never gets past it.
+        is_ours = status in (400, 402, 413, 422) or (status == 429 and "too large" in error.message)
+        adapted = is_ours and _adapt(dialect, request, error.message)
         if adapted:
             self._dialect = adapted
         return ServerFault(

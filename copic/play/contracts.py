@@ -1,11 +1,11 @@
 """What an episode is played from, and the two things that it may ask: a selector or an actor."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from copic.core.config import Config
 from copic.core.domain import Domain, Task
@@ -28,17 +28,19 @@ class Offer:
 class Choice(NamedTuple):
     candidate: int
     logits: Sequence[float] | None = None
+    memo: Any = None  # what a learner needs to score the decision again
 
 
 class Selector(ABC):
-    """Picks one of the programs' plans. A kind of selector is made as `Kind(domain, config)`."""
+    """Picks one of the programs' plans."""
 
     label = ""  # what results call it
     in_workers = False  # whether each worker gets a copy, and does not ask this process
+    alternatives = True  # whether it is offered more than each program's first plan
     llm: LLM | None = None  # if it spends tokens
 
-    def __init__(self, domain: Domain, config: Config) -> None:
-        self.domain, self.config = domain, config
+    def __init__(self, domain: Domain | None = None, config: Config | None = None) -> None:  # noqa: B027
+        """A kind of selector is made from these two, and keeps what it needs of them."""
 
     @abstractmethod
     def choose(self, offer: Offer) -> Choice:
@@ -49,20 +51,29 @@ class Selector(ABC):
         return nullcontext()
 
 
-class Practice(NamedTuple):
-    episodes: list[Episode]
-    metrics: Json
-    learned: bool  # whether the weights have changed
+class Learner(ABC):
+    """A selector's weights while they train. A checkpoint is a folder that holds them."""
 
+    label = ""
+    batch_choices: int  # about how many it learns from at once, in practice
+    tutor: str | None = None  # a quicker kind that practises first, for it to imitate
 
-class Learner(Selector):
-    """A selector that training improves. A checkpoint is a folder of its weights."""
+    def __init__(self, domain: Domain, config: Config) -> None:
+        self.domain, self.config = domain, config
 
     @abstractmethod
-    def learn(
-        self, play: Callable[[Selector], list[Episode]], start: Path, remaining: float, seed: int
-    ) -> Practice:
-        """Go on from the checkpoint `start`, with a `remaining` share of training to come."""
+    def frozen(self) -> Selector:
+        """Chooses with the weights as they are now, whatever becomes of them."""
+
+    @abstractmethod
+    def learn(self, episodes: Sequence[Episode], rate: float, seed: int) -> Json:
+        """From episodes that `frozen` has just played, at a share `rate` of its first rates.
+
+        Returns its metrics, or none if there was nothing to learn from.
+        """
+
+    def imitate(self, episodes: Sequence[Episode], seed: int) -> None:
+        raise NotImplementedError("It has no tutor.")
 
     @abstractmethod
     def save(self, checkpoint: Path) -> None: ...

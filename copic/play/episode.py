@@ -19,12 +19,13 @@ from copic.core.records import (
     Decision,
     Episode,
     Fault,
+    Pick,
     Step,
     Tally,
     derive_seed,
 )
 from copic.play.contracts import Actor, Job, Move, Offer, Selector, Turn
-from copic.play.decision import decide
+from copic.play.decision import decide, log_probability, with_logits
 from copic.sandbox.host import Sandbox, packed
 
 
@@ -37,15 +38,19 @@ def play(
     decisions: list[Decision] = []
     faults: dict[str, Fault] = {}
     while game.ending is None:
-        state, seed = game.observation["state"], derive_seed(job.seed, game.actions)
-        offer = Offer(game.task, state, (), job.temperature, seed)
-        decision = decide(sandboxes, selector, offer, packed(game.task, state, config.sandbox))
+        seed = derive_seed(job.seed, game.actions, *[job.draw] if job.draw else [])
+        offer = Offer(game.task, game.observation["state"], (), job.temperature, seed)
+        situation = packed(offer.task, offer.state, config.sandbox)
+        decision, choice = decide(sandboxes, selector, offer, situation, config.sandbox.max_plans)
         faults = {fault.program: fault for fault in decision.faults} | faults
         if decision.choice is None:
             game.ending = ABSTAINED
+        if choice and choice.memo is not None:
+            chance = log_probability(choice, job.temperature)
+            game.tally.picks.append(Pick(choice.memo, choice.candidate, chance, game.actions))
         steps = game.run(decision.plan)
         if job.trace:
-            decisions.append(decision.model_copy(update={"steps": steps}))
+            decisions.append(with_logits(decision, choice).model_copy(update={"steps": steps}))
     return game.episode(decisions, tuple(faults.values()))
 
 
@@ -118,7 +123,7 @@ class _Game:
         self.actions = self.steps = 0
         self.reward = 0.0
         self._env, self._job = env, job
-        self._tally = Tally(env_limit=info.get("step_limit"))
+        self.tally = Tally(env_limit=info.get("step_limit"))
         self._error: Exception | None = None
         self._stall_limit = stall_limit
         self._rejections: set[int] = set()
@@ -154,7 +159,7 @@ class _Game:
             faults=faults,
             opening=self.opening if self._job.trace else "",
             decisions=decisions,
-            tally=self._tally,
+            tally=self.tally,
         )
         return _broken(episode, self._error) if self._error else episode
 
@@ -176,12 +181,15 @@ class _Game:
         return step
 
     def _count(self, step: Step, cost: int) -> None:
-        tally = self._tally
+        tally = self.tally
         tally.worst_step = min(tally.worst_step, step.reward / max(1, cost))
+        if self._job.temperature:
+            tally.rewards.append(step.reward)
         if not step.rejected:
             tally.accepted += 1
-        elif step.reward == 0:
-            tally.free_steps += cost
+        else:
+            tally.rejected_steps += cost
+            tally.rejected_costs += min(0.0, step.reward)
 
     def _is_futile(self, step: Step) -> bool:
         """Rejected, and showing nothing new. An accepted action may be waiting, so it never is."""

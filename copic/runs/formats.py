@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from copic.core.config import Config
 from copic.core.domain import Domain
@@ -42,6 +42,9 @@ class Manifest(Record):
                 "Upgrade CoPiC."
             )
         manifest = read_record(path, cls)
+        if version < 4:  # its selector's logit was the paper's alone
+            config = manifest.config.updated({"selector": {"anchored": False}})
+            manifest = manifest.model_copy(update={"config": config})
         if version == 1 and manifest.registered:  # it did not record what its domain says
             with suppress(CoPiCError):  # that is not installed here
                 return manifest.model_copy(update=_about(registered_domain(manifest.domain)))
@@ -75,6 +78,9 @@ class CategoryProgress(BaseModel):
 
     pool: list[FileName] = []
     served_by: FileName | None = None  # one program alone, instead of the selector
+    leader: FileName | None = None  # its best program
+    checkpoint: int = 0  # the batch after which its selector was saved; 0 is untrained
+    verdict: str | None = None  # how that selector did against the leader
     validation: Score | None = None  # as the category is now served
     evolved: int = 0  # the last whole round of evolution; -1 until the first drafts are all there
     delay: int = 0  # the rounds of the run that went by while it waited for a planner
@@ -82,6 +88,13 @@ class CategoryProgress(BaseModel):
     improved: int = 0  # the last round that left the category better served
     stopped: str | None = None  # why evolution has ended
     revisions: list[Revision] = []
+
+    def entry(self, category: str, round: int, after: str) -> Json:
+        """Its line in the metrics."""
+        assert self.validation
+        entry = {"kind": "validation", "round": round, "after": after, "category": category}
+        served = {"checkpoint": self.checkpoint, "served_by": self.served_by}
+        return entry | served | self.validation.model_dump()
 
     @property
     def lacks_drafts(self) -> bool:
@@ -96,6 +109,20 @@ class CategoryProgress(BaseModel):
         return self
 
 
+class PracticeProgress(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    stints: int = 0
+    episodes: int = 0
+    drawn: int = 0  # games, each of which is played several times
+    games: int = 0  # in the next batch
+    record: int = 0  # the batch of the last stint that was clearly the best on validation
+    stale: int = 0  # stints since then
+    slowdowns: int = 0  # each lowers the learning rates
+    tutored: bool = False  # whether a tutor has had its turn
+    done: bool = False
+
+
 class Progress(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -103,6 +130,16 @@ class Progress(BaseModel):
     batches: int = 0  # of training episodes, each followed by a PPO update
     validated: int = -1  # the last round, or PGPO's last iteration
     latest: int = 0  # the batch after which the selector last changed; 0 is untrained
-    best: int = 0  # likewise, for the checkpoint that the agent uses; or PGPO's iteration
+    best: int = 0  # PGPO's chosen iteration
+    practice: PracticeProgress = Field(default_factory=PracticeProgress)
     metrics: int = 0  # lines of metrics.jsonl
     finished: bool = False
+
+    @model_validator(mode="after")
+    def _migrated(self) -> Self:
+        """Formats 1 to 3 had one checkpoint for all categories."""
+        if self.categories and self.best:
+            for its in self.categories.values():
+                its.checkpoint = self.best
+            self.best = 0
+        return self

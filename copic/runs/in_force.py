@@ -21,7 +21,7 @@ MACHINE: dict[str, Any] = {
 # They say where and with whose help a run goes on, not what it learns.
 _MOVABLE = (
     *("workers", "ray", "selector.device", "pgpo.device", "pgpo.recompute"),
-    *("episode_timeout", "planner.", "sandbox.max_state_bytes"),
+    *("episode_timeout", "planner.", "practice.minutes", "sandbox.max_state_bytes"),
 )
 
 
@@ -34,6 +34,8 @@ class InForce:
     def fresh(self) -> Config:
         """With no run. Paths become absolute, so that a run can be resumed from any directory."""
         config = Config.layered(self.domain.settings, self.asked.given())
+        if config.selector.anchored and not config.selector.name:
+            config = config.updated({"selector": {"name": self.domain.selector}})
         kind, _, folder = (config.planner.name or "").partition(":")
         replay = f"replay:{_absolute(folder)}" if kind == "replay" and folder else None
         model, expert = _model_folder(config.pgpo.model), _absolute(config.pgpo.expert)
@@ -81,9 +83,11 @@ class InForce:
 
     def reopened(self, run: Run) -> list[str]:
         """The categories with no program, and those that waited for what is now asked for."""
-        saved, asked = run.manifest.config.planner, self.fresh().planner
-        named = self.asked.given().get("planner", {})
-        changed = any(getattr(asked, key) != getattr(saved, key) for key in named)
+        named = any(self.asked.given().get("planner", {}).values())
+        changed = (
+            named
+            and self.resuming(run).planner.model_dump() != run.manifest.config.planner.model_dump()
+        )
         categories = run.progress.categories
         return [
             name for name, its in categories.items() if not its.pool or (its.paused and changed)

@@ -59,10 +59,15 @@ class Run:
     def pool(self, category: str) -> Pool:
         return tuple(self.program(category, n) for n in self.progress.categories[category].pool)
 
+    def led(self, category: str) -> Pool:
+        """The pool with its best program first, where that is known."""
+        leader = self.progress.categories[category].leader
+        return tuple(sorted(self.pool(category), key=lambda program: program.name != leader))
+
     def served(self, category: str) -> Pool:
         """What the trained agent plays: one program alone, or the whole pool."""
         alone = self.progress.categories[category].served_by
-        return tuple(program for program in self.pool(category) if alone in (None, program.name))
+        return tuple(program for program in self.led(category) if alone in (None, program.name))
 
     def pools_by_round(self, category: str) -> list[Pool]:
         """The pool as each round of evolution left it, from the first drafts on."""

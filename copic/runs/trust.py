@@ -25,6 +25,8 @@ _LEEWAY = {
     "memory_mb": 4,
     "max_state_bytes": 10,
     "max_source_bytes": 10,
+    "max_remembered_bytes": 10,
+    "max_plans": 10,
     "max_plan_actions": 100,
     "max_plan_characters": 100,
 }

@@ -30,7 +30,8 @@ class OpenRun(Run):
             append_text(self.metrics_file, "".join(json.dumps(entry) + "\n" for entry in metrics))
             self.progress.metrics += len(metrics)
         write_atomically(self.folder / "progress.json", self.progress.model_dump_json(indent=2))
-        wanted = {self.checkpoint(self.progress.latest), self.checkpoint(self.progress.best)}
+        in_use = (its.checkpoint for its in self.progress.categories.values())
+        wanted = set(map(self.checkpoint, (self.progress.latest, *in_use)))
         for checkpoint in set(self.folder.glob("selector/batch-*")) - wanted:
             shutil.rmtree(checkpoint)
 

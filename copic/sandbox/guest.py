@@ -12,8 +12,8 @@ import json
 import random
 import sys
 import warnings
-from collections.abc import Callable
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, GeneratorType, ModuleType
 from typing import Any, NoReturn
 
 MODULES = (
@@ -64,17 +64,30 @@ class WitWorld:
     def call(self, request: str) -> str:
         if WitWorld.code is None:
             return WitWorld.failure
-        (task, state), seed, lines, max_actions = json.loads(request)
+        (task, state), memory, seed, lines, count, max_actions = json.loads(request)
         tracer = _Tracer(lines)
+        reply: dict[str, Any] = {"plans": []}
+        # A new module for each call, so that no global carries over from the last decision.
+        module = sys.modules["program"] = ModuleType("program")
+        vars(module)["__builtins__"] = _BUILTINS
         random.seed(seed)
         try:
             if lines:
                 sys.settrace(tracer)
-            reply: dict[str, Any] = {"plan": _run(WitWorld.code, task, state, max_actions)}
+            exec(WitWorld.code, vars(module))
+            for plan in _plans(module, task, state, memory):
+                actions = _actions(plan, max_actions)
+                if not reply["plans"]:
+                    reply["memory"] = _remembered(memory)
+                if actions and actions not in reply["plans"]:
+                    reply["plans"].append(actions)
+                if len(reply["plans"]) == count:
+                    break
         except BaseException as error:
-            reply = {"error": _describe(error), "line": _line_of(error)}
+            reply |= {"error": _describe(error), "line": _line_of(error)}
         finally:
             sys.settrace(None)
+            vars(module).clear()  # its functions would keep its globals until the next collection
         return json.dumps({"stopped": tracer.stopped} if tracer.stopped else reply)
 
 
@@ -96,26 +109,40 @@ class _Tracer:
         return self
 
 
-def _run(code: CodeType, task: object, state: object, max_actions: int) -> list[str]:
-    # A new module for each call, so that no global carries over from the last decision.
-    module = sys.modules["program"] = ModuleType("program")
-    vars(module)["__builtins__"] = _BUILTINS
+def _plans(module: ModuleType, task: object, state: object, memory: object) -> Iterator[object]:
+    function = getattr(module, "plan", None)
+    if not callable(function):
+        raise NameError("the program defines no function plan(task, state)")
+    result = function(task, state, memory) if _takes_memory(function) else function(task, state)
+    if isinstance(result, GeneratorType):
+        result = (yield from result) or []  # a plan that it returns is its last
+    yield result
+
+
+def _takes_memory(function: Any) -> bool:
+    """Not if its third parameter is some option of its own, with a default."""
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_argcount < 3:
+        return False
+    return bool(
+        code.co_varnames[2] == "memory" or code.co_argcount - len(function.__defaults__ or ()) > 2
+    )
+
+
+def _remembered(memory: object) -> str:
     try:
-        exec(code, vars(module))
-        if not callable(getattr(module, "plan", None)):
-            raise NameError("the program defines no function plan(task, state)")
-        plan = module.plan(task, state)
-    finally:
-        vars(module).clear()  # its functions would keep its globals until the next collection
+        return json.dumps(memory, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"memory must hold JSON values only: {error}") from None
+
+
+def _actions(plan: object, most: int) -> list[str]:
     if not isinstance(plan, list | tuple):
         raise TypeError(f"plan() must return a list of strings, not {type(plan).__name__}")
-    return list(map(_action, plan[: max_actions + 1]))
-
-
-def _action(action: object) -> str:
-    if not isinstance(action, str):
-        raise TypeError(f"plan() must return a list of strings, not of {type(action).__name__}")
-    return action
+    for action in plan[: most + 1]:
+        if not isinstance(action, str):
+            raise TypeError(f"plan() must return a list of strings, not of {type(action).__name__}")
+    return list(plan[: most + 1])
 
 
 def _describe(error: BaseException) -> str:

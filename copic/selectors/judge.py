@@ -17,7 +17,7 @@ class Judge(Selector):
     llm: LLM
 
     def __init__(self, domain: Domain, config: Config) -> None:
-        super().__init__(domain, config)
+        self.domain = domain
         self.llm = live_llm(domain, config, "The selector 'judge'")
 
     def choose(self, offer: Offer) -> Choice:

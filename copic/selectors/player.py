@@ -1,15 +1,15 @@
 """Programs with a selector: what a CoPiC agent acts with once training is over."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from copic.core.config import Config
 from copic.core.domain import Domain, Task
-from copic.core.env import Json
+from copic.core.env import Json, json_text
 from copic.core.errors import CoPiCError
 from copic.core.files import checksum
 from copic.core.locks import fork_safe_lock
@@ -18,12 +18,13 @@ from copic.core.records import Decision, Episode, Pool, derive_seed, digest
 from copic.core.tasks import grouped
 from copic.llm.client import LLM
 from copic.play.contracts import Job, Learner, Offer, Selector
-from copic.play.decision import decide, has_choice
+from copic.play.decision import decide, has_choice, with_logits
 from copic.play.player import Player
 from copic.play.workers.crew import Workers
 from copic.runs.run import Run
 from copic.sandbox.host import Sandbox, packed
-from copic.selectors import TRAINED, UNTRAINED, make_selector
+from copic.selectors import TRAINED, UNTRAINED, follows_leader, make_selector
+from copic.selectors.blind import First
 
 _loading = fork_safe_lock()
 
@@ -31,7 +32,8 @@ _loading = fork_safe_lock()
 @dataclass(frozen=True)
 class ProgramPlayer(Player):
     pools: Mapping[str, Pool]
-    checkpoint: Path | None = None  # the selector's trained weights
+    checkpoints: Mapping[str, Path] = field(default_factory=dict)  # where a selector has learned
+    alone: Collection[str] = ()  # the categories in which one program plays its first plans
 
     @classmethod
     def of_programs(cls, domain: Domain, config: Config) -> Self:
@@ -50,30 +52,46 @@ class ProgramPlayer(Player):
         asked, own, progress = config.selector.name, run.manifest.config.selector.name, run.progress
         if not progress.categories:
             raise CoPiCError(f"{run.folder} has no programs yet. Resume its training.")
-        if asked == TRAINED and not progress.best:
+        begun = {
+            name: progress.categories[name]
+            for name in domain.categories
+            if name in progress.categories
+        }
+        checkpoints = {
+            name: run.checkpoint(its.checkpoint) for name, its in begun.items() if its.checkpoint
+        }
+        if asked == TRAINED and not checkpoints:
             raise CoPiCError(f"{run.folder} has no trained selector.")
-        if asked == UNTRAINED and not run.checkpoint(progress.best).exists():
+        if asked == UNTRAINED and own == "random":
             raise CoPiCError(f"{run.folder} was trained with no selector model. Name one.")
-        pool_of = run.pool if asked else run.served
-        pools = {name: pool_of(name) for name in domain.categories if name in progress.categories}
         if asked in (None, TRAINED, UNTRAINED):
             config = config.updated({"selector": {"name": own}})
-        trained = asked in (None, TRAINED) and progress.best
-        checkpoint = run.checkpoint(progress.best) if trained else None
-        return cls(domain, config, pools, checkpoint, caveats=run.caveats)
+        pools = {name: run.led(name) if asked else run.served(name) for name in begun}
+        alone = [name for name, its in begun.items() if its.served_by and not asked]
+        uses_own = asked in (None, TRAINED) or asked == own == "features"
+        return cls(
+            domain, config, pools, checkpoints if uses_own else {}, alone, caveats=run.caveats
+        )
 
-    def decide(self, task: Json, state: Json) -> Decision:
+    def decide(self, task: Json, state: Json, memory: Json) -> Decision:
         """Outside an episode, so the seed comes from the arguments."""
         limits = self.config.sandbox
         situation = packed(task, state, limits)
         task, state = json.loads(situation)
-        if not (isinstance(task, dict) and isinstance(state, dict)):
-            raise CoPiCError("plan takes two dicts: an observation's 'task' and its 'state'.")
+        if not all(isinstance(each, dict) for each in (task, state, memory)):
+            raise CoPiCError("plan takes dicts: an observation's 'task' and 'state', and a memory.")
         category = self.domain.category(task)
         seed = derive_seed(self.config.seed, json.dumps([task, state], sort_keys=True))
-        sandboxes = [Sandbox(program, limits) for program in self.pool(category)]
+        sandboxes = [
+            Sandbox(program, limits, json_text(memory.get(program.name, {}), "memory"))
+            for program in self.pool(category)
+        ]
         offer = Offer(task, state, (), seed=seed)
-        return decide(sandboxes, self.selector([category]), offer, situation)
+        made = decide(sandboxes, self.selector(category), offer, situation, limits.max_plans)
+        for sandbox in sandboxes:
+            if sandbox.memory != "{}" or sandbox.program.name in memory:
+                memory[sandbox.program.name] = json.loads(sandbox.memory)
+        return with_logits(*made)
 
     def attempt(
         self, workers: Workers, tasks: Sequence[Task], seed: int, trace: bool
@@ -82,7 +100,7 @@ class ProgramPlayer(Player):
         for category, its in grouped(tasks).items():
             pool = self.pool(category)
             jobs = [Job(task, pool, derive_seed(seed, task.id), trace=trace) for task in its]
-            episodes += workers.play(jobs, self.selector([category]), f"Playing {category}")
+            episodes += workers.play(jobs, self.selector(category), f"Playing {category}")
         return episodes
 
     def pool(self, category: str) -> Pool:
@@ -91,41 +109,57 @@ class ProgramPlayer(Player):
             raise CoPiCError(f"There are no programs for the category '{category}', only {known}.")
         return self.pools[category]
 
-    def selector(self, categories: Sequence[str]) -> Selector | None:
-        """It is loaded only once some category has a choice to make."""
-        if not any([has_choice(self.pool(category)) for category in categories]):  # noqa: C419
-            return None
+    def selector(self, category: str) -> Selector | None:
+        """None if it has no choice to make. A model is loaded only when it is first needed."""
         with _loading:
-            return self._selector
+            if category not in self._selectors:
+                self._selectors[category] = self._load(category)
+            return self._selectors[category]
 
     def llm(self, categories: Sequence[str]) -> LLM | None:
-        selector = self.selector(categories)
-        return selector.llm if selector else None
+        return next((its.llm for its in map(self.selector, categories) if its), None)
 
     def label(self, categories: Sequence[str]) -> str:
-        selector = self.selector(categories)
-        if selector is None:
+        lone = [category for category in categories if self.selector(category) is None]
+        if not (choosing := [category for category in categories if category not in lone]):
             return "one program a category"
-        label = selector.label
-        if isinstance(selector, Learner):
-            label += ", trained" if self.checkpoint else ", untrained"
-        if lone := [category for category in categories if not has_choice(self.pool(category))]:
-            label += f"; one program alone in {', '.join(lone)}"
-        return label
+        if self.checkpoints.keys() & choosing:
+            label = f"{self._kind.label}, trained"
+        elif follows_leader(self.config.selector):
+            label = First.label
+        else:
+            label = self._kind.label + (", untrained" if isinstance(self._kind, Learner) else "")
+        return f"{label}; one program alone in {', '.join(lone)}" if lone else label
 
     def identity(self, category: str) -> object:
-        pool, config = self.pool(category), self.config
-        if not has_choice(pool):
+        pool, config, checkpoint = self.pool(category), self.config, self.checkpoints.get(category)
+        if self.selector(category) is None:
             return digest(pool)
-        weights = (
-            [checksum(f) for f in sorted(self.checkpoint.iterdir())] if self.checkpoint else []
-        )
+        weights = [*map(checksum, sorted(checkpoint.iterdir()))] if checkpoint else []
         planner = (config.planner.name, config.planner.temperature) if self.llm([category]) else ()
         return digest(pool), config.selector.model_dump(exclude={"device"}), weights, planner
 
+    def _load(self, category: str) -> Selector | None:
+        pool, checkpoint = self.pool(category), self.checkpoints.get(category)
+        if category in self.alone or not has_choice(pool):
+            return None
+        if not checkpoint and follows_leader(self.config.selector):
+            return First() if len(pool) > 1 else None
+        if not isinstance(self._kind, Learner):
+            return self._kind
+        if not checkpoint:
+            untrained: Selector = vars(self)["_untrained"]
+            return untrained
+        self._kind.restore(checkpoint)
+        return self._kind.frozen()
+
     @cached_property
-    def _selector(self) -> Selector:
-        selector = make_selector(self.domain, self.config)
-        if self.checkpoint and isinstance(selector, Learner):
-            selector.restore(self.checkpoint)
-        return selector
+    def _selectors(self) -> dict[str, Selector | None]:
+        return {}
+
+    @cached_property
+    def _kind(self) -> Selector | Learner:
+        kind = make_selector(self.domain, self.config)
+        if isinstance(kind, Learner):
+            vars(self)["_untrained"] = kind.frozen()
+        return kind

@@ -23,7 +23,7 @@ from copic.play.contracts import Job, Offer
 from copic.play.workers.crew import Workers
 from copic.runs.in_force import InForce
 from copic.selectors import is_language_model
-from copic.selectors.chance import Chance
+from copic.selectors.blind import Chance
 from copic.selectors.question import Question
 
 logger = logging.getLogger(__name__)
@@ -114,7 +114,7 @@ def _episodes(domain: Domain, config: Config, pools: dict[str, Pool]) -> Iterato
     if not pools:
         steps = min(_ACTIONS, config.step_limit(domain))
         config = config.updated({"max_steps": steps})
-    chance = Chance(domain, config)
+    chance = Chance()
     walks = jobs(training[:_PLAYED], None)
     with Workers(domain, config) as workers:
         # One at a time at first, so that an env that hangs is waited for once.
@@ -256,7 +256,7 @@ def _observations(domain: Domain, played: Sequence[Episode]) -> Iterator[Finding
 def _prompt_length(domain: Domain, config: Config, played: Sequence[Episode]) -> Iterator[Finding]:
     from copic.models import load_tokenizer, model_name  # imports torch
 
-    count = config.evolution.programs
+    count = 0 if config.selector.anchored else config.evolution.programs  # of plans in the prompt
     questions = (
         Question.of(domain, Offer(episode.task, decision.state, decision.candidates * count))
         for episode in played

@@ -58,21 +58,25 @@ def result_table(result: Result) -> Group:
 
 def training_table(run: Run) -> Group:
     tokens = tokens_by_round(run.ledger.usages())
-    table = _table("category", "served by", "validation", "steps", "tokens by round")
+    table = _table("category", "served by", "validation", "steps", "reward", "tokens by round")
     notes = []
     for name, progress in run.progress.categories.items():
         score = progress.validation
+        winnable = name not in run.manifest.open_ended
         by_round = [f"{count:,}" for (category, _), count in tokens.items() if category == name]
         table.add_row(
             plain(name),
             plain(progress.served_by or "selector"),
-            f"{score.successes}/{score.episodes}" if score else "-",
+            f"{score.successes}/{score.episodes}" if score and winnable else "-",
             f"{score.mean_steps:.1f}" if score else "-",
+            f"{score.mean_reward:.3f}" if score else "-",
             " + ".join(by_round) or "0",
         )
+        if progress.verdict:
+            notes.append(plain(f"{name}: {progress.verdict}."))
         if progress.paused and "token_budget" in (progress.stopped or ""):
             notes.append(plain(f"{name}: the budget ran out. Raise it and resume.", "yellow"))
-        if score and not score.successes and name not in run.manifest.open_ended:
+        if score and not score.successes and winnable:
             doubt = "no validation task was won. If one should be, check how the env reports a win"
             notes.append(plain(f"{name}: {doubt}.", "yellow"))
         notes += [plain(fault, "yellow") for fault in (_faults(name, score) if score else ())]

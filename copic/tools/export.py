@@ -1,21 +1,30 @@
 """Writing a trained agent as one Python file that needs only the standard library."""
 
+import base64
+import inspect
+import json
 import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from copic.core.domain import Domain
+from copic.core.env import Json
 from copic.core.errors import CoPiCError
 from copic.core.files import read_text, write_atomically
 from copic.core.records import Pool
 from copic.core.registry import load_domain
 from copic.core.results import Score
 from copic.evolution.validation import best_alone
-from copic.play.decision import has_choice
+from copic.llm.replies import parses
+from copic.play.decision import PRIOR_WEIGHT, has_choice
 from copic.runs.run import Run
 from copic.sandbox.guest import MODULES
+from copic.selectors.features import model, reading
+from copic.selectors.features.learner import read_model
 
 _SIGNATURE = '"""An agent exported by CoPiC.'
 _TEMPLATES = jinja2.Environment(
@@ -48,8 +57,17 @@ def export(
     for name in names:
         if not (name in known and known[name].pool):
             raise CoPiCError(f"{run} has no programs for '{name}'. It has {', '.join(known)}.")
-    if len(names) > 1:
-        _require_plain_categories(opened, domain)
+    plain = _has_plain_categories(opened, domain)
+    if len(names) > 1 and plain is None:
+        raise CoPiCError(
+            f"{run} has several categories, and only its domain knows how to tell them apart. "
+            "Name it with --domain, or export one with --category."
+        )
+    if len(names) > 1 and not plain:
+        raise CoPiCError(
+            f"{manifest.domain} tells a task's category by code of its own, which cannot be "
+            "exported. Export a file for each with --category, and pick the file in your code."
+        )
     served = {name: _served(opened, name, best_program) for name in names}
     text = _TEMPLATES.get_template("export.py.jinja").render(
         signature=_SIGNATURE,
@@ -57,6 +75,11 @@ def export(
         manifest=manifest,
         caveats=dict.fromkeys([*manifest.caveats, *opened.caveats]),
         served=served,
+        by_kind=plain is not False and bool(len(known) > 1 or manifest.config.categories),
+        models={n: _packed(its.checkpoint) for n, its in served.items() if its.checkpoint},
+        reading=inspect.getsource(reading).partition('"""\n\n')[2],
+        model=model,
+        prior_weight=PRIOR_WEIGHT,
         modules=MODULES,
         literal=_literal,
         words=_words,
@@ -65,33 +88,52 @@ def export(
     return path
 
 
-def _served(run: Run, category: str, best_program: bool) -> tuple[Pool, Score | None]:
-    pool, score = run.served(category), run.progress.categories[category].validation
-    if not has_choice(pool):
-        return pool, score
-    if best_program:
-        program, episodes = best_alone(run, category, pool)
-        return (program,), Score.of(episodes)
-    if (selector := run.manifest.config.selector.name) != "random":
-        raise CoPiCError(
-            f"In '{category}' the selector {selector} picks among the plans, and it cannot be "
-            "exported. Add --best-program to export the best program alone, leave the category "
-            "out with --category, or serve the run with CoPiCAgent.load."
-        )
-    return pool, score
+class _Served(NamedTuple):
+    pool: Pool
+    score: Score | None
+    checkpoint: Path | None = None  # of the selector `features`
 
 
-def _require_plain_categories(run: Run, domain: str | Domain | None) -> None:
+def _served(run: Run, category: str, best_program: bool) -> _Served:
+    its, pool = run.progress.categories[category], run.served(category)
+    served = _Served(pool, its.validation)
+    if not its.served_by and has_choice(pool):
+        selector = run.manifest.config.selector.name
+        if best_program:
+            program, episodes = best_alone(run, category, pool)
+            served = _Served((program,), Score.of(episodes))
+        elif selector == "features" and its.checkpoint:
+            served = served._replace(checkpoint=run.checkpoint(its.checkpoint))
+        elif selector != "random":
+            raise CoPiCError(
+                f"In '{category}' the selector {selector} picks among the plans, and it cannot be "
+                "exported. Add --best-program to export the best program alone, or train with "
+                "--selector features, which can be."
+            )
+    for program in served.pool:
+        if not parses(program.source):
+            raise CoPiCError(f"The program {program.name} of '{category}' needs a newer Python.")
+    return served
+
+
+def _has_plain_categories(run: Run, domain: str | Domain | None) -> bool | None:
+    """Whether a task's "kind" is its category. None if the domain is not at hand."""
     if not (domain or run.manifest.registered):
-        raise CoPiCError(
-            f"{run.folder} has several categories, and only its domain knows how to tell them "
-            "apart. Name it with --domain, or export one with --category."
-        )
-    if type(load_domain(domain or run.domain())).category is not Domain.category:
-        raise CoPiCError(
-            f"{run.manifest.domain} tells a task's category by code of its own, which cannot be "
-            "exported. Export a file for each with --category, and pick the file in your code."
-        )
+        return None
+    return type(load_domain(domain or run.domain())).category is Domain.category
+
+
+def _packed(checkpoint: Path) -> str:
+    """The weights as compressed JSON. Most pairs of words were never met, and are left out."""
+    trained = read_model(checkpoint)
+    plain: Json = {
+        name: values.tolist()
+        for name, values in trained.weights.items()
+        if not name.startswith(model.CRITIC)
+    }
+    plain["pairs"] = {pair: value for pair, value in enumerate(plain["pairs"]) if value}
+    text = json.dumps(plain | {"paths": trained.paths}, separators=(",", ":"))
+    return "\n".join(base64.encodebytes(zlib.compress(text.encode())).decode().split())
 
 
 def _literal(source: str) -> str:

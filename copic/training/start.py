@@ -13,6 +13,7 @@ from copic.core.tasks import training_tasks
 from copic.evolution.drafting import Drafting
 from copic.llm.client import LLM
 from copic.llm.planners import choose_planner
+from copic.play.contracts import Selector
 from copic.play.workers.crew import Workers
 from copic.runs.formats import Manifest
 from copic.runs.in_force import InForce
@@ -41,7 +42,7 @@ def start_training(in_force: InForce, out: Path, resume: bool, bars: bool) -> It
     if domain.caveat:
         logger.info("Every result below: %s.", domain.caveat)
     selector = make_selector(domain, config)
-    if selector.llm:
+    if isinstance(selector, Selector) and selector.llm:
         raise CoPiCError(f"The selector '{selector.label}' is for evaluation, not training.")
     config = config.updated({"selector": {"name": config.selector.name or selector.label}})
     with (

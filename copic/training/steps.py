@@ -4,7 +4,6 @@ import logging
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from copic.core.env import Json
 from copic.core.errors import CoPiCError, for_each
@@ -20,9 +19,12 @@ from copic.evolution.validation import Standing, Validation
 from copic.play.contracts import Job, Learner, Selector
 from copic.play.decision import has_choice
 from copic.play.workers.crew import Workers
-from copic.runs.formats import CategoryProgress
+from copic.runs.formats import CategoryProgress, PracticeProgress
 from copic.runs.run import read_episodes
 from copic.runs.writing import OpenRun
+from copic.selectors import follows_leader
+from copic.selectors.blind import Chance
+from copic.training.practice import Practice
 
 logger = logging.getLogger(__name__)
 
@@ -33,19 +35,24 @@ class Training:
         run: OpenRun,
         tasks: Mapping[str, TrainingTasks],
         workers: Workers,
-        selector: Selector,
+        selector: Selector | Learner,
         drafting: Drafting | None,
         given: Mapping[str, Pool],
     ) -> None:
         self._run, self._tasks, self._workers = run, tasks, workers
-        self._selector, self._drafting, self._given = selector, drafting, given
+        self._drafting, self._given = drafting, given
         self._config, self._progress = run.manifest.config, run.progress
-        self._validation = validation = Validation(run, workers, tasks, selector)
+        # One that starts at the best program waits for the programs to settle: until then they
+        # are judged alone, and take turns at random.
+        waits = follows_leader(self._config.selector)
+        self._selector = Chance() if waits else selector
+        self._apprentice = selector if waits and isinstance(selector, Learner) else None
+        self._validation = validation = Validation(run, workers, tasks, None if waits else selector)
         config = self._config.evolution
         gate = Margin(validation, config) if config.gate else AcceptAll()
         self._evolution = Evolution(run, validation, gate, [Rewrites(drafting)] if drafting else [])
-        if isinstance(selector, Learner) and not run.progress.latest:
-            selector.save(run.checkpoint(0))
+        if isinstance(self._selector, Learner) and not run.progress.latest:
+            self._selector.save(run.checkpoint(0))
 
     def reopen(self, categories: Sequence[str]) -> None:
         """Go on with categories that had stopped. Rounds are added for what they have missed."""
@@ -57,6 +64,10 @@ class Training:
             its = progress.categories[name]
             its.stopped, its.paused, progress.finished = None, False, False
             its.delay = math.ceil(progress.batches / self._config.batches) - max(0, its.evolved)
+            if self._apprentice:  # it starts again, on the programs that are to come
+                progress.practice, progress.latest = PracticeProgress(), 0
+                for other in progress.categories.values():
+                    other.checkpoint, other.served_by = 0, other.leader
             self._run.commit()
 
     def generate(self) -> None:
@@ -112,22 +123,31 @@ class Training:
                     self._run.commit(entry | score.model_dump() | metrics)
 
     def validate(self, round: int) -> None:
-        """Keep the selector's best checkpoint, and settle how each category is served."""
-        progress = self._progress
-        latest = self._standings(progress.latest)
-        rival = progress.validated >= 0 and self._config.selector.guarantee
-        if not rival or _overall(latest) >= _overall(self._standings(progress.best)):
-            progress.best = progress.latest
+        """Give each category the better of two checkpoints, and settle how it is served."""
+        progress, entries = self._progress, []
+        for category, its in progress.categories.items():
+            if not (pool := self._run.pool(category)):
+                continue
+            checkpoint = progress.latest if isinstance(self._selector, Learner) else 0
+            latest = self._validation.standing(category, pool, checkpoint)
+            if all(episode.error for episode in latest.served):
+                its.pool, its.stopped = [], f"they break the env: {latest.served[0].cause}"
+                continue
+            rival = its.validation and self._config.selector.guarantee
+            if not rival or _merits(latest) >= _merits(self._validation.standing(category, pool)):
+                its.checkpoint = checkpoint
+            entries.append(self._serve(category, round, "practice"))
+            entries[-1]["latest"] = Score.of(latest.together).model_dump()
+            if round == its.delay or isinstance(self._selector, Learner):
+                logger.info("%s, on validation tasks: %s", category, its.validation)
         progress.validated = round
-        entries = [self._serve(category, round, "practice") for category in latest]
-        played = self._validation.episodes_played()
-        for entry, standing in zip(entries, latest.values(), strict=True):
-            entry["latest"] = Score.of(standing.together).model_dump()
-            entry["validation_episodes"] = played
-        self._run.commit(*entries)
-        if together := [episode for standing in latest.values() for episode in standing.together]:
-            chooser, score = self._selector.label, Score.of(together)
-            logger.info("Round %d, validation with %s choosing: %s", round, chooser, score)
+        played = {"validation_episodes": self._validation.episodes_played()}
+        self._run.commit(*(entry | played for entry in entries))
+
+    def perfect(self) -> None:
+        """Let a selector that has waited practise until it stops gaining."""
+        if learner := self._apprentice:
+            Practice(self._run, self._tasks, self._workers, learner.domain).teach(learner)
 
     def finish(self) -> None:
         empty = {c: its.stopped for c, its in self._progress.categories.items() if not its.pool}
@@ -158,41 +178,26 @@ class Training:
 
     def _play(self, jobs: Sequence[Job], batch: int, title: str) -> tuple[list[Episode], Json]:
         config, selector = self._config, self._selector
-        play = partial(self._workers.play, jobs, title=title)
-        if not (jobs and isinstance(selector, Learner)):
-            return play(selector), {}
+        if not isinstance(selector, Learner):
+            return self._workers.play(jobs, selector, title), {}
+        selector.restore(self._run.checkpoint(self._progress.latest))
+        episodes = self._workers.play(jobs, selector.frozen(), title)
         planned = (config.evolution.rounds + 1) * config.batches
         remaining = 1 - (min(batch, planned) - 1) / planned
-        start = self._run.checkpoint(self._progress.latest)
-        practice = selector.learn(play, start, remaining, derive_seed(config.seed, batch))
-        if practice.learned:
+        if metrics := selector.learn(episodes, remaining, derive_seed(config.seed, batch)):
             selector.save(self._run.checkpoint(batch))
             self._progress.latest = batch
-        return practice.episodes, practice.metrics
-
-    def _standings(self, checkpoint: int) -> dict[str, Standing]:
-        """Of the categories that have programs. Those that only break the env count as none."""
-        standings = {}
-        for category, its in self._progress.categories.items():
-            if its.pool:
-                standing = self._validation.standing(category, self._run.pool(category), checkpoint)
-                if all(episode.error for episode in standing.served):
-                    its.pool, its.stopped = [], f"they break the env: {standing.served[0].cause}"
-                else:
-                    standings[category] = standing
-        return standings
+        return episodes, metrics
 
     def _serve(self, category: str, round: int, after: str) -> Json:
         progress = self._progress.categories[category]
         standing = self._validation.standing(category, self._run.pool(category))
         progress.served_by, progress.validation = standing.served_by, Score.of(standing.served)
-        entry = {"kind": "validation", "round": round, "after": after, "category": category}
-        served = {"checkpoint": self._progress.best, "served_by": standing.served_by}
-        return entry | served | progress.validation.model_dump()
+        if self._validation.selector is None:
+            progress.leader = standing.leader
+        return progress.entry(category, round, after)
 
 
-def _overall(standings: Mapping[str, Standing]) -> tuple[tuple[float, ...], ...]:
-    """As the agent would serve all categories, and on a tie with the selector choosing."""
-    served = [episode for standing in standings.values() for episode in standing.served]
-    together = [episode for standing in standings.values() for episode in standing.together]
-    return mean_merit(served), mean_merit(together)
+def _merits(standing: Standing) -> tuple[tuple[float, ...], ...]:
+    """As the category would be served, and on a tie with the selector choosing."""
+    return mean_merit(standing.served), mean_merit(standing.together)

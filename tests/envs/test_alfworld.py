@@ -9,7 +9,7 @@ from household import GOALS, RECEPTACLES, write_game
 
 from copic import Config, CoPiCAgent, CoPiCError
 from copic.runs.run import Run
-from copic_envs.alfworld import ALFWorld
+from copic_envs.alfworld import ALFWorld, HouseWithHabits
 from copic_envs.alfworld.engine import Engine
 from copic_envs.alfworld.games import parse_goal, read_game
 
@@ -174,3 +174,25 @@ def test_official_transcripts_equal_the_stock_engines(official_games):
 
 def test_the_bundled_programs_win_official_games(official_games):
     assert CoPiCAgent("alfworld").evaluate("validation", limit=24).successes == 24
+
+
+def test_in_the_house_with_habits_a_kind_of_object_has_its_place(official_games):
+    env, found = HouseWithHabits().make_env(200), Counter()
+    mugs = [t for t in HouseWithHabits().tasks("valid_unseen") if "-Mug-None-CoffeeMachine" in t.id]
+    for task in mugs[:8]:
+        observation, _ = env.reset(options={"task": task})
+        for place in observation["state"]["receptacles"]:
+            env.step(f"go to {place}")
+            contents = env.step(f"open {place}")[0]["state"]["contents"].get(place, [])
+            found[place] += any(item.startswith("mug") for item in contents)
+    [(place, games)] = found.most_common(1)
+    assert (place.endswith(" 1"), games >= 6, found.total() < 12) == (True, True, True)
+
+
+def test_a_restarted_game_plays_as_a_new_one(official_games):
+    for task in ALFWorld().tasks("valid_seen")[::70]:
+        game = read_game(task.data)
+        engine, walk = Engine(game), random_walk(game, 40, 1)
+        transcript(engine, random_walk(game, 40, 0))
+        engine.restart()
+        assert transcript(engine, walk) == transcript(Engine(game), walk)

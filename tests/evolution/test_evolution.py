@@ -9,7 +9,7 @@ from boxes import BROKEN, FIRST, HINTED, LAST, STUBBORN, Boxes, program, reply, 
 from copic import Config, CoPiCAgent, CoPiCError
 from copic.core.prompts import estimate_tokens
 from copic.runs.run import Run
-from copic.selectors.language.ppo import SelectorPPO
+from copic.selectors.language.learner import LanguageModel
 
 ONE = {"programs": 1}
 
@@ -80,7 +80,7 @@ def test_the_history_leads_with_what_went_wrong_and_fits_its_budget(train, serve
 
 
 def test_a_spent_budget_ends_evolution_but_not_training(train, server):
-    planner = {"token_budget": 1000, "max_reply_tokens": 400}
+    planner = {"token_budget": 1150, "max_reply_tokens": 400}
     agent, progress = train(reply(FIRST), planner=planner, evolution=ONE)
     assert "token_budget" in progress.stopped
     assert len(server.requests) == 1
@@ -106,15 +106,18 @@ def test_a_replay_gives_the_same_programs_and_stops_where_the_recording_ends(tra
 
 
 def test_the_best_checkpoint_is_kept_when_training_goes_astray(tiny_model, tmp_path, monkeypatch):
-    def wander(ppo, transitions, remaining, seed):
+    def wander(learner, episodes, rate, seed):
         generator = torch.Generator().manual_seed(seed)
-        for weight in ppo.policy.optimizer.param_groups[0]["params"]:
-            weight.data.copy_(torch.randn(weight.shape, generator=generator))
-        return {}
+        for weight in learner.scorer.actor.parameters():
+            if weight.requires_grad:
+                weight.data.copy_(torch.randn(weight.shape, generator=generator))
+        return {"decisions": 2}
 
-    monkeypatch.setattr(SelectorPPO, "update", wander)
+    monkeypatch.setattr(LanguageModel, "learn", wander)
     programs = write_programs(tmp_path / "given", first=FIRST, last=LAST)
-    config = Config(ppo={"updates": 1}, evolution={"rounds": 3}, episodes=12)
+    config = Config(
+        preset="paper", selector={"guarantee": True}, ppo={"updates": 1}, evolution={"rounds": 3}
+    )
     CoPiCAgent(Boxes(), programs=programs, selector=tiny_model, config=config).learn(tmp_path / "r")
     run = Run(tmp_path / "r")
     rounds = [entry for entry in run.metrics() if entry["kind"] == "validation"]

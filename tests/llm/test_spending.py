@@ -41,6 +41,7 @@ def billed(response, **usage):
         (completion("", finish="length"), "planner.max_reply_tokens"),
         (completion(f"<think>Perhaps\n{reply(LAST)}", finish="length"), "planner.max_reply_tokens"),
         (completion(f"```python\n{FIRST}", finish="length"), "planner.max_reply_tokens"),
+        (completion(f"Try\n{reply(LAST)}No, as", finish="length"), "planner.max_reply_tokens"),
         (completion(None), "reply is empty"),
         (completion("", finish="content_filter"), "withheld the reply"),
     ],
@@ -88,6 +89,31 @@ def test_a_limit_too_high_for_the_server_is_lowered_and_not_dropped(learn, serve
     server.respond = respond
     assert learn().ledger.tokens() == 120
     assert server.requests[-1]["max_tokens"] == 8192
+
+
+def test_a_limit_too_high_for_the_rate_limit_is_lowered(learn, server):
+    server.script(refusal(429, "Request too large: Limit 30000, Requested 33368."), reply(FIRST))
+    learn()
+    assert [request["max_tokens"] for request in server.requests] == [32_768, 16_384]
+
+
+def test_a_reply_cut_within_its_last_program_keeps_the_others(learn, server):
+    server.script(completion(f"{reply(FIRST)}```python\ndef pl", finish="length"), reply(LAST))
+    assert [program.source for program in learn(programs=2).pool("coin")] == [FIRST, LAST]
+
+
+@pytest.mark.parametrize("counts", [{"completion_tokens": -1}, {"prompt_tokens": 99.5}])
+def test_odd_counts_and_parts_do_not_lose_the_reply(learn, server, counts):
+    server.script(billed(completion([{"type": None, "text": reply(FIRST)}]), **counts))
+    assert learn().ledger.tokens() == 120
+
+
+def test_a_copied_run_that_ran_out_goes_on_with_this_users_budget(learn, server, tmp_path):
+    server.script(*(billed(completion(reply(s)), completion_tokens=9_900) for s in (FIRST, HINTED)))
+    learn(rounds=1, token_budget=12_000)
+    (tmp_path / "run").rename(tmp_path / "moved")
+    agent = CoPiCAgent(Boxes(), planner="openai:m").learn(tmp_path / "moved", resume=True)
+    assert agent.evaluate().mean_steps == 1
 
 
 def test_a_training_with_no_program_fails_and_goes_on_with_a_better_model(server, tmp_path):

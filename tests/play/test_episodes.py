@@ -9,7 +9,7 @@ from copic.core.records import Program
 from copic.play.contracts import Job
 from copic.play.episode import play
 from copic.play.workers.crew import Workers
-from copic.selectors.chance import Chance
+from copic.selectors.blind import Chance
 
 TASKS = Boxes().tasks("test")
 RED, GREEN, BLUE = TASKS[:3]

@@ -8,7 +8,7 @@ import pytest
 from boxes import FIRST, HINTED, LAST, Boxes, BoxesEnv, program, reply, write_programs
 from shop import Pendulum, Shop, ShopEnv
 
-from copic import Config, CoPiCAgent, CoPiCError, check
+from copic import Config, CoPiCAgent, CoPiCError, Env, Task, check
 from copic.core.tasks import training_tasks
 from copic.runs.run import Run
 
@@ -169,3 +169,59 @@ def test_check_names_a_program_that_can_never_run(tmp_path):
     [finding] = [finding for finding in check(Shop(), programs=programs) if finding.fatal]
     assert "mine fails" in finding.problem
     assert "'numpy' is not available" in finding.problem
+
+
+class Work(Env):
+    """A task lasts as many days as its data says. Work costs 1, and nonsense a little."""
+
+    def reset(self, *, seed=None, options=None):
+        self.left, self.turn = options["task"].data, 0
+        return self.observe(), {}
+
+    def step(self, action):
+        self.turn += 1
+        if action == "look":
+            return self.observe(), 0, False, False, {"steps": 0}
+        if action != "work":
+            return self.observe(), -0.05, False, False, {"rejected": "nonsense"}
+        self.left -= 1
+        return self.observe(), -1, not self.left, False, {}
+
+    def observe(self):
+        return {"task": {}, "state": {}, "text": f"Turn {self.turn}."}
+
+
+class Working(Boxes):
+    description, open_ended, max_steps = 'An action is a word, such as "work".', ("coin",), 40
+
+    def tasks(self, split, seed=0):
+        return [Task(f"{split}{n}", "coin", 10 if split == "train" else 30) for n in range(6)]
+
+    def build_env(self):
+        return Work()
+
+
+@pytest.mark.parametrize("plan", [[], ["look"], ["nonsense"]])
+def test_no_way_of_idling_gains_even_on_tasks_longer_than_any_in_training(played, plan):
+    assert played(Working(), program(plan)).mean_reward == pytest.approx(-30)
+
+
+def test_where_no_action_can_be_guessed_the_programs_show_what_a_step_costs(evolved):
+    secret = type("Secret", (Working,), {"description": "Do the right thing."})
+    assert not evolved(
+        secret(), program(["work"]), "import random\n" + program('random.choice([[], ["work"]])')
+    ).kept
+
+
+def test_a_stated_worst_step_is_charged_up_to_the_envs_own_limit(played):
+    def make_gym(self, task):
+        return gym.wrappers.TimeLimit(ShopEnv(), 20)
+
+    result = played(type("Own", (Shop,), {"make_gym": make_gym, "worst_step": -2})(), program([]))
+    assert (result.mean_reward, result.mean_steps) == (-40, 20)
+
+
+def test_one_first_program_that_makes_the_reward_nan_does_not_stop_the_others(tmp_path):
+    programs = write_programs(tmp_path / "given", a=program(["push nan"]), b=program(["push 0"]))
+    CoPiCAgent(Pendulum(), programs=programs).learn(tmp_path / "run")
+    assert Run(tmp_path / "run").progress.categories["run"].served_by == "round0-b"

@@ -15,7 +15,7 @@ from copic.core.records import Program
 from copic.play.contracts import Job
 from copic.play.workers.crew import Workers
 from copic.play.workers.on_ray import connected
-from copic.selectors.chance import Chance
+from copic.selectors.blind import Chance
 
 
 @pytest.fixture(scope="module", autouse=True)

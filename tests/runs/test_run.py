@@ -51,8 +51,10 @@ def run(agent, tmp_path):
 
 
 def test_a_stop_at_any_write_resumes_to_the_same_run(server, tiny_model, tmp_path, monkeypatch):
+    config = Config(selector={"anchored": False})
+
     def learn(folder):
-        agent = CoPiCAgent(Boxes(), planner="openai:m", selector=tiny_model)
+        agent = CoPiCAgent(Boxes(), planner="openai:m", selector=tiny_model, config=config)
         agent.learn(tmp_path / folder, resume=True)
 
     server.respond = first_drafts_then_better
@@ -208,7 +210,9 @@ def test_a_run_of_the_second_format_opens_with_its_selector(tmp_path):
     run, agent = Run(folder), CoPiCAgent.load(folder, Boxes())
     assert [len(pool) for pool in run.pools_by_round("coin")] == [2, 2]
     assert [call.round for call in run.ledger.usages()] == [0, 1]
-    [validated] = (folder / "validation/coin").glob(f"*-batch-{run.progress.best}.jsonl")
+    [validated] = (folder / "validation/coin").glob(
+        f"*-batch-{run.progress.categories['coin'].checkpoint}.jsonl"
+    )
     result = agent.evaluate("validation")
     assert result.selector.endswith("Instruct, trained")
     assert result.mean_steps * 3 == sum(episode.steps for episode in read_episodes(validated))

@@ -16,7 +16,8 @@ from copic.sandbox.host import Sandbox, packed
 def run(source, seed=0, state=None):
     limits = SandboxConfig()
     situation = packed({"text": "café ☕"}, state or {"n": 3}, limits)
-    return Sandbox(Program(name="p", source=source), limits).plan(situation, seed)
+    plans, fault = Sandbox(Program(name="p", source=source), limits).plans(situation, seed)
+    return fault or (plans[0] if plans else ())
 
 
 def body(code):
@@ -185,8 +186,8 @@ from copic.core.records import Program
 from copic.sandbox.host import Sandbox
 
 sandbox = Sandbox(Program(name="", source="while True: pass"), SandboxConfig(fuel=10**8))
-sandbox.plan("[{},{}]", 0)
+sandbox.plans("[{},{}]", 0)
 faulthandler.enable()
-print(type(sandbox.plan("[{},{}]", 0)).__name__)
+print(type(sandbox.plans("[{},{}]", 0).fault).__name__)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Fault\n"

@@ -12,9 +12,9 @@ from copic import CoPiCError
 from copic.core.config import SelectorConfig
 from copic.models import ARCHITECTURES
 from copic.play.contracts import Offer
-from copic.play.decision import sample
+from copic.play.decision import NO_PLAN, sample
 from copic.selectors.language.kernels import PackedLinear, normalisers
-from copic.selectors.language.model import NO_PLAN, PlanScorer
+from copic.selectors.language.model import PlanScorer
 from copic.selectors.question import Question
 
 QUESTION = Question(

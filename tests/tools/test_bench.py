@@ -45,7 +45,8 @@ def llm(request):
 
 def test_every_variant_with_a_live_planner(server, tiny_model, tmp_path, monkeypatch):
     server.respond = llm
-    more = f'config.selector.name = "{tiny_model}"\npublished.react.coin = "12%"'
+    more = f'config.selector.name = "{tiny_model}"\nconfig.selector.anchored = false\n'
+    more += 'published.react.coin = "12%"'
     grid = write_grid(tmp_path, [n for n in variants_of("CoPiC") if n != "bundled"], more)
     [table] = benchmark(grid, tmp_path / "out", planner="openai:m")
     rows, text = rows_of(table), table.read_text()

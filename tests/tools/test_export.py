@@ -53,8 +53,13 @@ def test_the_file_needs_only_the_standard_library_and_says_what_it_is(trained, t
         "'''a \"\"\" \\\\ \\x00 {{ 7*7 }} \x0c é'''\n"
         + program("[__doc__[:5], state['shut'].pop()]"),
         program("['wait'] * 40 if state['steps'] % 2 else [str(1 / (state['steps'] % 4))]"),
+        "def plan(task: Dict[str, Any], state) -> Plan:\n    return ['wait']\n",
+        "from __future__ import annotations\nfrom dataclasses import *\n"
+        "from typing import ClassVar\n"
+        "@dataclass\nclass P:\n  N: ClassVar[int] = 1\n  x: int\n" + program("[str(P(2).x)]"),
+        "def plan(task, state):\n    yield []\n    yield [state['shut'][0]]\n    yield 1 / 0\n",
     ],
-    ids=["random", "generator", "module", "class", "quotes", "faults"],
+    ids=["random", "generator", "module", "class", "quotes", "faults", "hints", "later", "ranked"],
 )
 def test_it_gives_the_plans_that_the_agent_gives(trained, tmp_path, source):
     agent, plan = trained(only=source), exported(tmp_path)
@@ -103,6 +108,8 @@ def test_a_domains_own_category_cannot_be_exported_but_one_category_can(trained,
     with pytest.raises(CoPiCError, match=r"by code of its own.*--category"):
         exported(tmp_path, domain=own)
     assert exported(tmp_path, categories=["gem"])({"hint": "red"}, {}) == ["open red"]
+    with pytest.raises(ValueError, match="no programs for 'coin'"):
+        exported(tmp_path, categories=["gem"])(TASK, {})
     assert exported(tmp_path, domain=TwoBoxes())(TASK, {}) == ["open blue"]
 
 

@@ -54,7 +54,7 @@ def show(browser):
 def test_the_page_shows_the_run_and_markup_stays_text(server, tiny_model, show, tmp_path):
     loud = f'"""{MARKUP}"""\n' + program(f'["open red", {MARKUP!r}]')
     server.script(reply(FIRST, LAST, loud), reply(HINTED, STUBBORN, BROKEN))
-    config = Config(episodes=12, evolution={"repairs": 0})
+    config = Config(episodes=12, evolution={"repairs": 0}, selector={"anchored": False})
     agent = CoPiCAgent(MarkedUp(), planner="openai:m", selector=tiny_model, config=config)
     agent.learn(tmp_path / "a földer")
     run, page = Run(tmp_path / "a földer"), show(tmp_path / "a földer")

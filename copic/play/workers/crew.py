@@ -22,10 +22,9 @@ import cloudpickle
 from copic.core.bars import tracked
 from copic.core.config import Config
 from copic.core.domain import Domain, Task
-from copic.core.errors import CoPiCError, Hung, PlannerError
+from copic.core.errors import BadOutput, CoPiCError, Hung, PlannerError
 from copic.core.records import Episode, derive_seed
 from copic.play.contracts import Job, Selector
-from copic.play.decision import has_choice
 from copic.play.episode import lost
 from copic.play.forfeits import Forfeits
 from copic.play.workers.local import WorkerProcess
@@ -105,13 +104,13 @@ class Workers:
     def play(self, jobs: Sequence[Job], adviser: Adviser, title: str) -> list[Episode]:
         """The jobs' episodes as they count: those that were given up or broke pay a forfeit."""
         episodes = self.run(jobs, adviser, title)
-        _require_sound(episodes, lambda: not self._tolerant or self._is_broken(jobs[0]))
+        self._require_sound(episodes, jobs, self._tolerant)
         return self._forfeits.charge(episodes, jobs)
 
     def openings(self, tasks: Sequence[Task]) -> list[Episode]:
         """A few episodes that stop at their first state, as they have no programs."""
-        episodes = self.run([Job(t, (), derive_seed(t.id), trace=True) for t in tasks[:_OPENINGS]])
-        _require_sound(episodes, lambda: True)
+        jobs = [Job(task, (), derive_seed(task.id), trace=True) for task in tasks[:_OPENINGS]]
+        self._require_sound(episodes := self.run(jobs), jobs, tolerant=False)
         return episodes
 
     def run(
@@ -125,14 +124,29 @@ class Workers:
             shown = tracked(futures, title if self._bars and title else None)
             return [episode for future in shown if (episode := future.result())]
 
-    def _is_broken(self, failed: Job) -> bool:
-        """Whether the env fails by itself, and not through what some programs sent it."""
+    def _require_sound(
+        self, episodes: Sequence[Episode], jobs: Sequence[Job], tolerant: bool
+    ) -> None:
+        """Stop at an env that fails by itself, and not through what some program sent it."""
+        if faulty := next((episode for episode in episodes if episode.tally.mistake), None):
+            assert faulty.tally.mistake
+            task = next(job.task for job in jobs if job.task.id == faulty.id)
+            excusable = tolerant and isinstance(faulty.tally.mistake, BadOutput)
+            trials = self._forfeits.trials([task]) if excusable else []
+            if any(t.tally.mistake for t in trials) or not any(t.tally.accepted for t in trials):
+                raise faulty.tally.mistake
+            logger.warning("Episode %s counts as lost: %s", faulty.id, faulty.error)
+            return
+        all_broke = len(episodes) > 1 and all(episode.error for episode in episodes)
+        if all_broke and (not tolerant or self._is_broken(jobs[0].task)):
+            raise CoPiCError(f"Every episode ended in an error. The first:\n{episodes[0].error}")
+
+    def _is_broken(self, task: Task) -> bool:
         if self._sound:
             return bool(self.run([self._sound])[0].error)
-        trials = self._forfeits.trials(failed.task)
-        return any(trial.error for trial in trials) and not any(
-            trial.tally.accepted and not trial.error for trial in trials
-        )
+        trials = self._forfeits.trials([task])
+        works = any(trial.tally.accepted and not trial.error for trial in trials)
+        return any(trial.error for trial in trials) and not works
 
     def _play(self, job: Job, batch: _Batch) -> Episode | None:
         if batch.halted:
@@ -158,7 +172,7 @@ class Workers:
             if batch.tries == 1 or worker.interrupted:
                 return episode
             if episode.tally.mistake:
-                batch.halted = True
+                batch.halted = not (self._tolerant and isinstance(episode.tally.mistake, BadOutput))
                 return episode
             cause = episode.cause
             if tries <= 0 or (batch.failures >= _HOPELESS_FAILURES and not batch.finished):
@@ -166,14 +180,6 @@ class Workers:
                 return episode
             logger.warning("Episode %s is played again: %s", episode.id, cause)
         batch.finished += 1
-        if job.pool and not has_choice(job.pool) and episode.tally.accepted:
+        if job.pool and len(job.pool) == 1 and episode.tally.accepted:
             self._sound = job
         return episode
-
-
-def _require_sound(episodes: Sequence[Episode], blames_the_env: Callable[[], bool]) -> None:
-    for episode in episodes:
-        if episode.tally.mistake:
-            raise episode.tally.mistake
-    if len(episodes) > 1 and all(episode.error for episode in episodes) and blames_the_env():
-        raise CoPiCError(f"Every episode ended in an error. The first:\n{episodes[0].error}")

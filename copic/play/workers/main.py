@@ -18,6 +18,7 @@ from copic.play.contracts import Actor, Choice, Move, Offer, Selector, Turn
 from copic.play.episode import lost, play, play_stepwise
 
 ASK_PARENT = "ask"  # sent in place of a selector or an actor that stays in the parent
+AS_BEFORE = "same"  # or in place of the one that the last job had
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -74,10 +75,12 @@ def main() -> None:
         parent.ask(CoPiCError(f"Cannot make the env:\n{traceback.format_exc()}"))
         return
     episode: Episode | None = None
+    adviser = None
     with env:
         while message := parent.ask(episode):
-            job, adviser = message
-            adviser = parent if adviser == ASK_PARENT else adviser
+            job, named = message
+            if named != AS_BEFORE:
+                adviser = parent if named == ASK_PARENT else named
             try:
                 if job.pool is None:
                     episode = play_stepwise(env, job, adviser, config)

@@ -8,7 +8,7 @@ from copic.core.records import Episode
 from copic.play.contracts import Actor, Job, Offer, Selector, Turn
 from copic.play.episode import lost
 from copic.play.workers.local import WorkerProcess
-from copic.play.workers.main import ASK_PARENT
+from copic.play.workers.main import AS_BEFORE, ASK_PARENT
 from copic.play.workers.on_ray import RemoteProcess
 
 Adviser = Selector | Actor | None  # what an episode may ask
@@ -21,6 +21,7 @@ class Worker:
     def __init__(self, start: Callable[[], Process], setup: bytes, timeout: float) -> None:
         self._start, self._setup, self._timeout = start, setup, timeout
         self._process: Process | None = None
+        self._adviser: Adviser = None  # the one that its process has
         self._busy = self.interrupted = False
 
     def play(self, job: Job, adviser: Adviser) -> Episode:
@@ -58,8 +59,14 @@ class Worker:
         if self._process is None and not self.interrupted:
             self._process = self._start()
             self._exchange(self._setup, _STARTING)
-        travels = adviser is None or (isinstance(adviser, Selector) and adviser.in_workers)
-        answer = self._exchange((job, adviser if travels else ASK_PARENT))
+            self._adviser = None
+        named: object = ASK_PARENT
+        if adviser is self._adviser:
+            named = AS_BEFORE
+        elif adviser is None or (isinstance(adviser, Selector) and adviser.in_workers):
+            named = adviser
+        self._adviser = adviser
+        answer = self._exchange((job, named))
         while not isinstance(answer, Episode):
             if isinstance(answer, Offer) and isinstance(adviser, Selector):
                 answer = self._exchange(adviser.choose(answer))

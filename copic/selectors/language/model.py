@@ -1,11 +1,11 @@
 """The language-model selector: frozen blocks, a last block with LoRA weights, and a critic."""
 
+import copy
 import inspect
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -30,12 +30,12 @@ from copic.models import (
     read_tensors,
     write_tensors,
 )
+from copic.play.decision import NO_PLAN
 from copic.selectors.language.kernels import normalisers, pack
 from copic.selectors.language.prefix import Prefix
 from copic.selectors.language.tree import Tree
 from copic.selectors.question import Question
 
-NO_PLAN = -1e9  # the logit that pads a decision with fewer plans than others in its batch
 _WORTH_SHARING = 8  # tokens: one more pass costs about 20, once for all of an episode's decisions
 _PREFIXES = 16
 _LONGEST_TOKEN = 32  # characters; more of a situation than this allows is not even tokenised
@@ -55,7 +55,7 @@ class PlanScorer(nn.Module):
         super().__init__()
         self.name = model_name(config.name, config.device)
         self.device = find_device(config.device)
-        self._max_prompt_tokens = config.max_prompt_tokens
+        self._max_prompt_tokens, self._anchored = config.max_prompt_tokens, config.anchored
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.actor, self.tokenizer = _with_lora(self.name, config), load_tokenizer(self.name)
@@ -75,24 +75,25 @@ class PlanScorer(nn.Module):
         self._lock = threading.Lock()
         self._remembered: OrderedDict[Question, Activations] = OrderedDict()
         self._remembered_bytes = 0
-        self._answers: dict[Question, list[float]] | None = None
 
     @torch.no_grad()
-    def logits(self, question: Question) -> list[float]:
+    def logits(self, question: Question, block: nn.Module | None = None) -> list[float]:
         """Each plan's summed log-probability, divided by its number of words."""
-        answers = {} if self._answers is None else self._answers
-        if question not in answers:
-            answers[question] = self([self.recall(question)])[0][0].tolist()
-        return answers[question]
+        return list(self([self.recall(question)], block)[0][0].tolist())
+
+    def last_block(self) -> nn.Module:
+        """A copy with the LoRA weights as they are now. It shares all the others."""
+        block: nn.Module = self.actor.get_base_model().model.layers[-1]
+        shared = {id(weight): weight for weight in block.parameters() if not weight.requires_grad}
+        return copy.deepcopy(block, shared)
 
     def tokenize(self, question: Question) -> tuple[list[int], list[list[int]]]:
         """The prompt's tokens and each plan's. Only the situation is ever cut, from its start."""
+        listed = () if self._anchored else question.plans  # without them, decisions repeat
         with self._lock:
             situation = question.situation[-_LONGEST_TOKEN * self._max_prompt_tokens :]
             while True:
-                text = render(
-                    "selector", task=question.task, situation=situation, plans=question.plans
-                )
+                text = render("selector", task=question.task, situation=situation, plans=listed)
                 prompt = self.tokenizer(text, verbose=False).input_ids
                 excess = len(prompt) - self._max_prompt_tokens
                 if excess <= 0 or not situation:
@@ -138,10 +139,10 @@ class PlanScorer(nn.Module):
             hidden = block(hidden, **options)
         return hidden[0]
 
-    def forward(self, batch: Sequence[Activations]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Sequence[Activations], block: Any = None) -> tuple[Tensor, Tensor]:
         """Run the last block: the plans' logits, a row a decision, and the critic's values."""
         model = self.actor.get_base_model()
-        block, trees = model.model.layers[-1], [decision.tree for decision in batch]
+        block, trees = block or model.model.layers[-1], [decision.tree for decision in batch]
         hidden = pad_sequence([decision.hidden for decision in batch], batch_first=True).float()
         attended, _ = block.self_attn(
             block.input_layernorm(hidden), **self._attention(trees, hidden)
@@ -166,18 +167,6 @@ class PlanScorer(nn.Module):
         logits = (sums.view_as(words) / words.clamp(min=1)).masked_fill(words == 0, NO_PLAN)
         # Detached, so that the critic's errors do not move the LoRA weights.
         return logits, self.critic(hidden[roots].detach()).squeeze(-1)
-
-    @contextmanager
-    def shared_by(self, workers: int) -> Iterator[None]:
-        """Split the cores among the threads. The weights hold still, so answers can be reused."""
-        threads = torch.get_num_threads()
-        torch.set_num_threads(max(1, threads // workers))
-        self._answers = {}
-        try:
-            yield
-        finally:
-            self._answers = None
-            torch.set_num_threads(threads)
 
     def save(self, folder: Path) -> None:
         """Write a standard peft adapter, and the critic beside it."""

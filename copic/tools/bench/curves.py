@@ -1,4 +1,4 @@
-"""Learning curves: validation reward against every episode that training has played so far."""
+"""Learning curves: validation reward against the episodes that training has played."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -18,10 +18,13 @@ def learning_curves(table: Table, by_seed: Sequence[SeedResults]) -> str | None:
         if (line := list(_curve(its.metrics)))
     }
     title = f"{table.name}: validation reward, with the latest selector choosing"
-    return picture(Chart(title, "", "training and validation episodes", lines)) if lines else None
+    return picture(Chart(title, "", "episodes", lines)) if lines else None
 
 
 def _curve(metrics: Sequence[Json]) -> Iterator[tuple[int, float]]:
+    if stints := [entry for entry in metrics if "practised" in entry]:
+        yield from ((entry["practised"], entry["validation_reward"]) for entry in stints)
+        return
     for round in sorted({entry["round"] for entry in metrics}):
         so_far = [entry for entry in metrics if entry["round"] <= round]
         trained = sum(entry["episodes"] for entry in so_far if entry["kind"] == "batch")

@@ -37,7 +37,8 @@ class Variant:
 
 def _with_pool(row: Row, label: str, category: str, pool: Pool, round: int | None = None) -> Row:
     assert isinstance(row.player, ProgramPlayer)
-    return Row(label, replace(row.player, pools={category: pool}), [category], round)
+    alone = [category] if len(pool) == 1 else []
+    return Row(label, replace(row.player, pools={category: pool}, alone=alone), [category], round)
 
 
 def _best_alone(row: Row, run: Run) -> Iterator[Row]:
@@ -96,6 +97,7 @@ VARIANTS = {
     "each-alone": Variant("each program", view=_each_alone),
     "best-alone": Variant("best program alone", view=_best_alone),
     "random": _selector("random choice", "random"),
+    "first": _selector("the leading program's first plan", "first"),
     "untrained": _selector("untrained selector", "untrained"),
     "trained": _selector("trained selector", "trained"),
     "judge": _selector("the LLM as judge", "judge", live=True),

@@ -58,7 +58,13 @@ def _of_rounds(run: Run) -> dict[str, object]:
     # The last entry of a round tells how the round left its category.
     standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
     size = run.manifest.config.batches
-    batches = [(run.batch_file(n + 1), n // size) for n in range(run.progress.batches)]
+    batches = [
+        (
+            run.batch_file(n + 1),
+            min(n // size, run.progress.validated + (not run.progress.finished)),
+        )
+        for n in range(run.progress.batches)
+    ]
     return {
         "shown": episodes.selection(run, batches),
         "standings": standings,

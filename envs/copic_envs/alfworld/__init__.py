@@ -7,7 +7,7 @@ from types import MappingProxyType
 from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.alfworld.games import find_games
 
-__all__ = ["ALFWorld"]
+__all__ = ["ALFWorld", "HouseWithHabits"]
 
 
 class ALFWorld(Domain):
@@ -30,6 +30,8 @@ class ALFWorld(Domain):
     worst_step = -0.02
     settings = MappingProxyType({"pgpo": {"max_action_tokens": 20}})
 
+    house: int | None = None  # the seed of its habits, if it has any
+
     def __init__(self, data: str | Path | None = None) -> None:
         """`data` holds the games. By default it is `ALFWORLD_DATA`, or ALFWorld's usual cache."""
         self.data = data
@@ -42,9 +44,18 @@ class ALFWorld(Domain):
         require_extra("alfworld", "alfworld")
         from copic_envs.alfworld.env import ALFWorldEnv
 
-        return ALFWorldEnv()
+        return ALFWorldEnv(self.house)
 
     def describe(self, task: Json, state: Json) -> str:
         # Scoring time grows with every token, and a room's inventory would not help to choose.
         hands = f"Holding {state['holding']}" if state["holding"] else f"Need {task['object']}"
         return f"{hands}, searched {len(state['contents'])}"
+
+    def describe_plan(self, plan: Sequence[str]) -> str:
+        return plan[0]  # where to go is what plans differ in
+
+
+class HouseWithHabits(ALFWorld):
+    """The same games, rules and recorded replies, in a house that the LLM was never told about."""
+
+    name, house = "alfworld-habits", 0

@@ -42,6 +42,7 @@ class Engine:
             mementos.core._memento_cache.clear()  # or TextWorld keeps every fact of every game
             self._translation = translate(game.problem)
             self._applied: list[tuple[int, int]] = []
+            self._changes: list[tuple[Proposition, bool]] = []  # each fact, and whether it came
             self._commands: dict[str, str] = {}
             self._facts = self._initial_facts()
             self._entities = _named_entities(self._facts)
@@ -59,8 +60,8 @@ class Engine:
             self._applied.append((operator.id, operator.nb_effect_atoms))
             for effect in effects:
                 fact = effect.get_fact(self._translation.objects)
-                self._facts.remove_fact(fact.negate())
-                self._facts.add_fact(fact)
+                self._change(fact.negate(), False)
+                self._change(fact, True)
             self.won = bool(planner.check_goal())
             action, *arguments = operator.name.split()
             parameters = self._translation.parameters[action]
@@ -69,6 +70,19 @@ class Engine:
                 for (name, kind), argument in zip(parameters, arguments, strict=False)
             }
             return self._derive(_logic().actions[action].feedback_rule, mapping)
+
+    def restart(self) -> None:
+        """Back to the start, which is much quicker than opening the game again."""
+        with _LOCK:
+            for fact, came in reversed(self._changes):
+                (self._facts.remove_fact if came else self._facts.add_fact)(fact)
+            self._applied, self._changes, Engine._loaded = [], [], None
+            self.won = bool(self._planner().check_goal())
+
+    def _change(self, fact: Proposition, comes: bool) -> None:
+        if self._facts.is_fact(fact) != comes:
+            (self._facts.add_fact if comes else self._facts.remove_fact)(fact)
+            self._changes.append((fact, comes))
 
     def commands(self) -> list[str]:
         """What the game accepts now. This reveals hidden facts: it is for tests, not for agents."""

@@ -1,23 +1,35 @@
 """ALFWorld as a Gymnasium env."""
 
+from pathlib import Path
+
 from copic import CoPiCError, Env, Json, Observation
 from copic_envs.alfworld.engine import NOTHING, Engine
 from copic_envs.alfworld.games import parse_goal, read_game
+from copic_envs.alfworld.habits import with_habits
 from copic_envs.alfworld.memory import Memory
 
 STEP_COST = 0.02  # so that a win on the 50th command is still worth more than any loss
 
 
 class ALFWorldEnv(Env):
+    def __init__(self, house: int | None = None) -> None:
+        self._house = house
+        self._path: Path | None = None  # of the game that is open
+        self._engine: Engine
+
     def reset(
         self, *, seed: int | None = None, options: Json | None = None
     ) -> tuple[Observation, Json]:
         super().reset(seed=seed)
         assert options
-        game = read_game(options["task"].data)
-        if game is None:
-            raise CoPiCError(f"{options['task'].data} is not marked as solvable.")
-        self._engine = Engine(game)
+        if (path := options["task"].data) == self._path:
+            self._engine.restart()
+        elif game := read_game(path):
+            self._path = None
+            self._engine = Engine(game if self._house is None else with_habits(game, self._house))
+            self._path = path
+        else:
+            raise CoPiCError(f"{path} is not marked as solvable.")
         opening = self._engine.opening
         self._task = parse_goal(opening.rpartition("Your task is to: ")[2])
         self._memory = Memory(self._task["kind"], opening)

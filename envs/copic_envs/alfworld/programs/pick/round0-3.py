@@ -1,58 +1,70 @@
-"""Adaptive search: favour furniture kinds seen holding related objects, and leave kinds that prove empty."""
+"""Adaptive search: favour furniture kinds seen to hold related objects, and drop kinds found bare."""
 
-GROUPS = [
-    ("apple bread egg lettuce potato tomato", dict(countertop=8, diningtable=9, fridge=8, sinkbasin=3.5, garbagecan=3, microwave=2.5, sidetable=4)),
-    ("butterknife knife fork spoon spatula ladle", dict(countertop=8, diningtable=10, drawer=2.2, sinkbasin=3, sidetable=5)),
-    ("pan pot kettle", dict(stoveburner=6, countertop=5, diningtable=5, cabinet=1.2, sinkbasin=1.5, fridge=1.5, shelf=1.5)),
-    ("cup mug bowl plate glassbottle winebottle", dict(countertop=6, diningtable=8, desk=8, cabinet=1.8, fridge=4, sinkbasin=3, microwave=2, shelf=2.5, sidetable=4, dresser=4, coffeetable=5)),
-    ("peppershaker saltshaker", dict(countertop=8, diningtable=9, cabinet=2, drawer=1.8, shelf=3.5, sidetable=4)),
-    ("soapbar cloth dishsponge handtowel", dict(countertop=8, toilet=6, bathtubbasin=4.5, sinkbasin=3.8, cabinet=2, drawer=1.5, garbagecan=2.5, shelf=3, cart=5, diningtable=5, sidetable=4, dresser=4)),
-    ("candle soapbottle spraybottle tissuebox toiletpaper", dict(countertop=9, toilet=8, cabinet=2.8, drawer=1.5, garbagecan=3, shelf=3.5, cart=5, sidetable=5, dresser=5, diningtable=6, coffeetable=5, desk=5, tvstand=4)),
-    ("pillow", dict(bed=10, sofa=10, armchair=6, ottoman=3)),
-    ("book laptop cellphone", dict(bed=9, desk=8, sofa=7, diningtable=8, coffeetable=6, dresser=5, sidetable=4.5, armchair=4, ottoman=3, countertop=4, shelf=1.5, drawer=1.3, tvstand=3)),
-    ("creditcard keychain remotecontrol newspaper box", dict(sofa=7, coffeetable=7.5, diningtable=8, desk=7, dresser=6, sidetable=5, armchair=4.5, ottoman=3.5, tvstand=4.5, countertop=5, shelf=2, drawer=1.8, safe=1.5)),
-    ("pen pencil cd alarmclock watch", dict(desk=9, diningtable=9, dresser=7, sidetable=6, coffeetable=7, countertop=5, tvstand=4, shelf=2.5, drawer=1.9, garbagecan=1.8, safe=1.8)),
-    ("statue vase wateringcan", dict(shelf=4, sidetable=5.5, dresser=7, coffeetable=7, diningtable=7, desk=5, countertop=5, tvstand=5, cabinet=1.3, safe=1.8)),
+FAMILIES = [
+    ("apple bread egg lettuce potato tomato",
+     dict(countertop=8, diningtable=9, fridge=9, sinkbasin=3, garbagecan=3, microwave=2)),
+    ("bowl cup mug plate glassbottle winebottle",
+     dict(countertop=7, diningtable=8, cabinet=4, fridge=3, sinkbasin=2, microwave=2, desk=7, shelf=4)),
+    ("kettle pan pot", dict(stoveburner=8, countertop=5, diningtable=5, cabinet=2, fridge=1, sinkbasin=1)),
+    ("butterknife fork knife ladle spatula spoon", dict(countertop=9, diningtable=9, drawer=4, sinkbasin=3)),
+    ("peppershaker saltshaker", dict(countertop=9, diningtable=9, cabinet=3, drawer=3, shelf=4)),
+    ("candle soapbottle spraybottle tissuebox toiletpaper",
+     dict(countertop=8, toilet=8, cabinet=4, shelf=4, garbagecan=2, cart=5, drawer=2)),
+    ("cloth dishsponge soapbar handtowel",
+     dict(countertop=7, toilet=5, sinkbasin=4, bathtubbasin=4, cabinet=3, garbagecan=2, cart=5, drawer=2)),
+    ("alarmclock cd pen pencil", dict(desk=9, diningtable=8, sidetable=6, dresser=7, shelf=4, drawer=3, garbagecan=1.5)),
+    ("cellphone creditcard keychain remotecontrol watch newspaper",
+     dict(diningtable=7, coffeetable=7, desk=7, dresser=6, sidetable=6, sofa=6, armchair=4, drawer=3, ottoman=3, safe=1)),
+    ("book box laptop pillow", dict(bed=10, sofa=8, armchair=5, desk=5, ottoman=3)),
+    ("statue vase wateringcan", dict(shelf=6, sidetable=6, dresser=6, coffeetable=6, diningtable=6, cabinet=1.5, safe=1)),
 ]
-HOME = {"handtowel": ("handtowelholder", 20), "toiletpaper": ("toiletpaperhanger", 8.5), "mug": ("coffeemachine", 6)}
+BASE = dict(countertop=4, diningtable=4, coffeetable=4, desk=4, dresser=4, sidetable=3.5,
+            tvstand=3, shelf=2.5, cart=2, cabinet=1, drawer=1, garbagecan=0.5, safe=0.4)
+SPECIAL = {("handtowel", "handtowelholder"): 30, ("toiletpaper", "toiletpaperhanger"): 6,
+           ("mug", "coffeemachine"): 5, ("cellphone", "bed"): 6}
+LIDS = dict(cabinet=0.7, drawer=1, fridge=1, microwave=1, safe=1)
+
 
 def kind(x):
     return x.split()[0]
 
+
 def plan(task, state):
     obj, tgt = task["object"], task["target"]
     at, held, seen, closed = state["at"], state["holding"], state["contents"], state["closed"]
-    recs = sorted(state["receptacles"], key=lambda r: int(r.split()[1]))
-    def door(r):
-        if r in closed or r in seen:
-            return int(r in closed)
-        if kind(r) == "cabinet":
-            bare = sum(kind(x) == "cabinet" for x in seen)
-            return .9 if any(kind(x) == "cabinet" for x in closed) else .8 if bare else .7
-        return int(kind(r) in ("drawer", "fridge", "microwave", "safe"))
-    def cost(r):
-        return (r != at) + door(r)
+    recs = state["receptacles"]
+
     def enter(r):
         return [f"go to {r}"] * (r != at) + [f"open {r}"] * (r in closed)
-    if held:
-        opts = [r for r in recs if kind(held) != obj or kind(r) == tgt]
-        if not opts:
-            return []
-        r = min(opts, key=cost)
-        return enter(r) + ([f"move {held} to {r}"] if r in closed or not door(r) else [])
-    hits = [(cost(r), r, o) for r in seen for o in seen[r] if kind(o) == obj]
+
+    def price(r):
+        return len(enter(r)) + (0 if r in seen or r in closed else LIDS.get(kind(r), 0))
+
+    if held and kind(held) == obj:
+        r = min((r for r in recs if kind(r) == tgt), key=price)
+        ready = r in seen or r in closed or tgt not in LIDS
+        yield enter(r) + [f"move {held} to {r}"] * ready
+        return
+    hits = [(kind(r) == tgt, price(r), r, o) for r in seen for o in seen[r] if kind(o) == obj]
     if hits:
-        _, r, o = min(hits)
-        return enter(r) + [f"take {o} from {r}"]
-    kin, w = next(((a.split(), dict(b)) for a, b in GROUPS if obj in a.split()), ([], {}))
-    if obj in HOME:
-        w[HOME[obj][0]] = HOME[obj][1]
+        r, o = min(hits)[2:]
+        yield enter(r) + [f"move {held} to {r}"] * bool(held) + [f"take {o} from {r}"]
+        return
+    family, prior = next(((f.split(), p) for f, p in FAMILIES if obj in f.split()), ([], {}))
+
     def value(r):
         k = kind(r)
-        looked = [seen[x] for x in seen if kind(x) == k]
-        related = sum(any(kind(o) in kin for o in c) for c in looked)
-        empty = sum(not c for c in looked)
-        p = w.get(k, .15) * (3 + related) / (3 + .35 * len(looked) + .3 * empty)
-        return p * (.005 if k == tgt else 1) / (.4 if r == at else cost(r))
-    todo = [r for r in reversed(recs) if r not in seen]
-    return enter(max(todo, key=value)) if todo else []
+        peers = [x for x in recs if kind(x) == k]
+        looked = [seen[x] for x in peers if x in seen]
+        related = sum(any(kind(o) in family for o in c) for c in looked)
+        bare = sum(not c for c in looked)
+        w = SPECIAL.get((obj, k), prior.get(k, BASE.get(k, 0.1)))
+        w *= (2 + related) / (2 + 0.3 * len(looked) + 0.4 * bare) / len(peers) ** 0.35
+        return w * (0.05 if k == tgt else 1) / max(price(r), 1)
+
+    ranked = sorted((r for r in recs if r not in seen and enter(r)), key=value, reverse=True)
+    best = {}
+    for r in ranked:
+        best.setdefault((kind(r), r == at), r)
+    for r in list(dict.fromkeys(list(best.values()) + ranked))[:16]:
+        yield enter(r)

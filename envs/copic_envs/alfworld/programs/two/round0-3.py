@@ -1,85 +1,72 @@
-"""Fixed route: signature spots, large surfaces, small open spots, then doors; ferry in whole trips."""
+"""Sweep roomy open surfaces before containers, then ferry in whole trips; offer scouting as an option."""
 
-TOPS = "diningtable countertop desk coffeetable dresser sidetable "
-ROUTES = {
-    "handtowel": "handtowelholder countertop toilet sinkbasin bathtubbasin cart garbagecan shelf cabinet drawer",
-    "toiletpaper": "toilet countertop toiletpaperhanger cart sidetable dresser shelf garbagecan cabinet drawer",
-    "soapbar cloth": "countertop toilet bathtubbasin sinkbasin cart sidetable dresser shelf garbagecan cabinet drawer",
-    "soapbottle spraybottle candle tissuebox": "countertop toilet " + TOPS + "cart tvstand shelf garbagecan cabinet drawer",
-    "dishsponge": TOPS + "sinkbasin toilet bathtubbasin cart shelf drawer cabinet garbagecan",
-    "pillow": "bed sofa armchair ottoman",
-    "book laptop": "bed desk sofa " + TOPS + "armchair ottoman tvstand shelf drawer cabinet",
-    "newspaper remotecontrol box": "sofa coffeetable diningtable armchair " + TOPS + "ottoman tvstand shelf drawer garbagecan cabinet",
-    "cellphone": "desk bed " + TOPS + "sofa armchair ottoman shelf drawer safe",
-    "creditcard keychain": TOPS + "sofa armchair ottoman tvstand shelf drawer safe",
-    "cd pen pencil": "desk " + TOPS + "tvstand garbagecan shelf drawer safe cabinet",
-    "alarmclock watch": TOPS + "tvstand shelf drawer safe cabinet",
-    "statue vase wateringcan": TOPS + "tvstand shelf cabinet safe",
-    "apple bread egg lettuce potato tomato": "diningtable countertop fridge sinkbasin garbagecan sidetable microwave",
-    "butterknife knife fork spoon spatula ladle": TOPS + "sinkbasin drawer cabinet",
-    "pan pot kettle": "stoveburner " + TOPS + "sinkbasin shelf cabinet fridge",
-    "mug": TOPS + "coffeemachine sinkbasin shelf fridge microwave cabinet",
-    "bowl cup plate": TOPS + "shelf sinkbasin fridge cabinet microwave",
-    "glassbottle winebottle": TOPS + "shelf fridge garbagecan cabinet sinkbasin",
-    "peppershaker saltshaker": TOPS + "shelf cabinet drawer",
-}
-REST = TOPS + "shelf sofa bed armchair tvstand ottoman cart toilet garbagecan sinkbasin bathtubbasin drawer cabinet fridge microwave safe"
-LIDS = ("cabinet", "drawer", "fridge", "microwave", "safe")
+ORDER = ("countertop diningtable desk coffeetable dresser sidetable toilet sofa bed cart tvstand "
+         "armchair shelf sinkbasin bathtubbasin ottoman garbagecan fridge cabinet drawer microwave "
+         "safe stoveburner coffeemachine laundryhamper toiletpaperhanger handtowelholder "
+         "towelholder toaster").split()
+FIRST = {"handtowel": "handtowelholder", "pillow": "bed sofa armchair", "book": "bed desk",
+         "laptop": "bed sofa", "pan": "stoveburner", "pot": "stoveburner", "kettle": "stoveburner",
+         "toiletpaper": "toilet toiletpaperhanger", "egg": "fridge", "remotecontrol": "sofa",
+         "newspaper": "sofa", "vase": "shelf"}
+SOFT = "book box cellphone creditcard keychain laptop newspaper pillow remotecontrol"
+FOOD = "apple bread egg lettuce potato tomato "
+FITS = {"bed": "book cellphone laptop pillow", "sofa": SOFT, "armchair": SOFT, "ottoman": SOFT,
+        "fridge": FOOD + "bowl cup mug pan plate pot glassbottle winebottle",
+        "sinkbasin": FOOD + "bowl cup mug plate pot butterknife fork knife ladle spatula spoon "
+                            "cloth dishsponge soapbar",
+        "bathtubbasin": "cloth dishsponge soapbar handtowel",
+        "garbagecan": FOOD + "cd pen pencil newspaper soapbar soapbottle spraybottle tissuebox "
+                             "toiletpaper glassbottle winebottle"}
 
 
 def plan(task, state):
-    want, here, hand = task["object"], state["at"], state["holding"]
-    known, shut = state["contents"], state["closed"]
-    kind = {r: r.split()[0] for r in state["receptacles"]}
-    rooms = sorted(kind, key=lambda r: int(r.split()[-1]))
-    route = (next((v for k, v in ROUTES.items() if want in k.split()), "") + " " + REST).split()
-    stock = {r: [o for o in known.get(r, []) if o.split()[0] == want] for r in rooms}
-    bins = [r for r in rooms if kind[r] == task["target"]]
+    kind = lambda x: x.split()[0]
+    obj, tgt, at, held = task["object"], task["target"], state["at"], state["holding"]
+    seen, closed = state["contents"], state["closed"]
+    recs = sorted(state["receptacles"], key=lambda r: int(r.split()[-1]))
+    stock = lambda r: [o for o in seen.get(r, []) if kind(o) == obj and o != held]
+
+    def walk(a, b):
+        return ([f"go to {b}"] if a != b else []) + ([f"open {b}"] if b in closed else [])
+
+    def drop(a, b, o):
+        blind = b not in seen and b not in closed and kind(b) in ("cabinet", "drawer", "fridge", "microwave", "safe")
+        return walk(a, b) + ([] if blind and a != b else [f"move {o} to {b}"])
+
+    def rank(r):
+        k, first = kind(r), FIRST.get(obj, "").split()
+        n = first.index(k) - 5 if k in first else ORDER.index(k) if k in ORDER else 30
+        if k in FITS and obj not in FITS[k].split():
+            n += 25
+        return n + 18 * (k == tgt) - 20 * (r == at)
+
+    bins = sorted((r for r in recs if kind(r) == tgt),
+                  key=lambda r: (-len(stock(r)), len(walk(at, r)), r not in seen))
     if not bins:
-        return []
-    unsure = lambda r: kind[r] in LIDS and r not in known and r not in shut
-    dest = min(bins, key=lambda r: (
-        -len(stock[r]), not any(o in state["placed"] for o in stock[r]),
-        (r != here) + (r in shut) + .8 * unsure(r), r in known))
-    acts, opened = [], set()
-
-    def enter(r):
-        nonlocal here
-        if r != here:
-            acts.append(f"go to {r}")
-            here = r
-        if r in shut and r not in opened:
-            acts.append(f"open {r}")
-            opened.add(r)
-
-    if hand and hand.split()[0] != want:
-        spot = min(rooms, key=lambda r: (kind[r] not in TOPS.split(), r != here))
-        enter(spot)
-        return acts + [f"move {hand} to {spot}"]
-    done = set(stock[dest])
-    while True:
-        if not hand:
-            found = [(r != here, r, o) for r in rooms for o in stock[r] if o not in done]
-            if not found:
-                break
-            _, src, hand = min(found)
-            enter(src)
-            acts.append(f"take {hand} from {src}")
-        enter(dest)
-        if acts and unsure(dest):
-            return acts
-        acts.append(f"move {hand} to {dest}")
-        done.add(hand)
-        hand = None
-        if len(done) >= 2:
-            break
-    if acts:
-        return acts
-    if here in shut and here not in known:
-        return [f"open {here}"]
-    left = [r for r in rooms if r not in known and r != here]
-    if left:
-        enter(min(left, key=lambda r: (
-            r in bins and len(bins) == 1,
-            (route.index(kind[r]) if kind[r] in route else 99) + 6 * (r in bins))))
-    return acts
+        return
+    home = bins[0]
+    by_kind = {}
+    for r in sorted(recs, key=rank):
+        if r not in seen and walk(at, r):
+            by_kind.setdefault(kind(r), walk(at, r))
+    looks = list(by_kind.values())
+    loose = [(r, o) for r in sorted(recs, key=lambda r: r != at) for o in stock(r) if o not in stock(home)]
+    if held:
+        yield drop(at, home if kind(held) == obj else at or home, held)
+    elif loose:
+        r, o = loose[0]
+        yield walk(at, r) + [f"take {o} from {r}"] + drop(r, home, o)
+        if not stock(home):
+            for b in bins[1:3]:
+                yield walk(at, r) + [f"take {o} from {r}"] + drop(r, b, o)
+            if len({x for _, x in loose}) == 1:
+                # The target may already hold one, which would save a whole trip.
+                for b in bins:
+                    if b not in seen and b != r and len(bins) > 1:
+                        yield walk(at, r) + [f"take {o} from {r}"] + walk(r, b)
+                        break
+    elif looks:
+        yield from looks[:16]
+    elif stock(home):
+        o = stock(home)[0]
+        yield walk(at, home) + [f"take {o} from {home}", f"move {o} to {home}"]

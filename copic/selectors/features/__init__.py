@@ -1,0 +1,1 @@
+"""The selector `features`: a small model on the words and numbers of a decision."""
