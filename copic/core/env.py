@@ -21,7 +21,7 @@ ANY_ACTION = "\0any"
 
 class Observation(TypedDict):
     task: Json  # the same all episode; `task["text"]` states the goal in words
-    state: Json  # all that the agent has observed so far: programs keep no memory of their own
+    state: Json  # what the agent has observed so far
     text: str  # what the last action showed
 
 

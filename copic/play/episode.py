@@ -37,8 +37,9 @@ def play(
     sandboxes = [Sandbox(program, config.sandbox) for program in job.pool]
     decisions: list[Decision] = []
     faults: dict[str, Fault] = {}
+    replay = (job.draw,) if job.draw else ()
     while game.ending is None:
-        seed = derive_seed(job.seed, game.actions, *[job.draw] if job.draw else [])
+        seed = derive_seed(job.seed, game.actions, *replay)
         offer = Offer(game.task, game.observation["state"], (), job.temperature, seed)
         situation = packed(offer.task, offer.state, config.sandbox)
         decision, choice = decide(sandboxes, selector, offer, situation, config.sandbox.max_plans)

@@ -124,11 +124,12 @@ class ProgramPlayer(Player):
         if not (choosing := [category for category in categories if category not in lone]):
             return "one program a category"
         if self.checkpoints.keys() & choosing:
-            label = f"{self._kind.label}, trained"
+            label = f"{self._kind[0].label}, trained"
         elif follows_leader(self.config.selector):
             label = First.label
         else:
-            label = self._kind.label + (", untrained" if isinstance(self._kind, Learner) else "")
+            kind, _ = self._kind
+            label = f"{kind.label}, untrained" if isinstance(kind, Learner) else kind.label
         return f"{label}; one program alone in {', '.join(lone)}" if lone else label
 
     def identity(self, category: str) -> object:
@@ -145,21 +146,18 @@ class ProgramPlayer(Player):
             return None
         if not checkpoint and follows_leader(self.config.selector):
             return First() if len(pool) > 1 else None
-        if not isinstance(self._kind, Learner):
-            return self._kind
-        if not checkpoint:
-            untrained: Selector = vars(self)["_untrained"]
+        kind, untrained = self._kind
+        if not (checkpoint and isinstance(kind, Learner)):
             return untrained
-        self._kind.restore(checkpoint)
-        return self._kind.frozen()
+        kind.restore(checkpoint)
+        return kind.frozen()
 
     @cached_property
     def _selectors(self) -> dict[str, Selector | None]:
         return {}
 
     @cached_property
-    def _kind(self) -> Selector | Learner:
+    def _kind(self) -> tuple[Selector | Learner, Selector]:
+        """The kind, and how it chooses before any checkpoint is restored."""
         kind = make_selector(self.domain, self.config)
-        if isinstance(kind, Learner):
-            vars(self)["_untrained"] = kind.frozen()
-        return kind
+        return kind, kind.frozen() if isinstance(kind, Learner) else kind

@@ -72,7 +72,7 @@ class Practice:
                 return
             self._check(learner, episodes, metrics)
             if time.monotonic() > deadline:
-                logger.info("Practice ends at the %g of practice.minutes.", config.minutes)
+                logger.info("Practice has had its %g minutes (practice.minutes).", config.minutes)
                 return
 
     def _stint(self, learner: Learner, deadline: float) -> tuple[list[Episode], Json]:
@@ -151,10 +151,8 @@ class Practice:
                 if sum(len(episode.tally.picks) for episode in lessons) >= wanted:
                     break
         for name in self._pools:
-            progress.categories[name].checkpoint = 0
-            progress.categories[
-                name
-            ].verdict = "practice found nothing better than the best program"
+            its = progress.categories[name]
+            its.checkpoint, its.verdict = 0, "practice found nothing better than the best program"
         state = PracticeProgress(tutored=True, done=not gaining, drawn=self._state.drawn)
         self._state = progress.practice = state
         progress.latest = 0

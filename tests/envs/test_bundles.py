@@ -1,5 +1,4 @@
 import pytest
-from folders import ROOT
 
 from copic import load_domain
 from copic.core.programs import read_pools
@@ -18,8 +17,7 @@ def test_each_bundled_program_is_a_recorded_one_unchanged(name, rounds):
     ledger = Ledger(domain.bundle / "replies")
     best = read_pools(domain.bundle / "programs", domain.categories)
     assert [len(pool) for pool in best.values()] == [1] * len(domain.categories)
-    pools = ROOT.glob(f"benchmarks/pools/{name}/*/*.py")
-    for path in (*domain.bundle.glob("programs/*/*.py"), *pools):
+    for path in domain.bundle.glob("programs/*/*.py"):
         category, source = path.parent.name, path.read_text()
         calls = [call for call in ledger.usages() if call.category == category]
         assert any(source in extract_programs(ledger.reply(call).text) for call in calls)

@@ -135,7 +135,8 @@ def test_plans_are_tokenised_whole_and_special_tokens_stay_text(selector):
     assert not set(prompt + tokens[1]) & set(selector.tokenizer.all_special_ids)
 
 
-def test_a_long_prompt_loses_old_context_only(selector):
+def test_a_long_prompt_loses_old_context_only(tiny_model):
+    selector = trained(tiny_model, max_prompt_tokens=64, anchored=False)
     situation = "oldest " + "filler ☕ " * 500 + "newest"
     prompt, _ = selector.tokenize(Question(QUESTION.task, situation, QUESTION.plans))
     text = selector.tokenizer.decode(prompt)

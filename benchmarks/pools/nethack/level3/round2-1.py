@@ -1,1 +1,0 @@
-../../../../envs/copic_envs/nethack/programs/level3/round2-1.py

@@ -1,1 +1,0 @@
-../../../../envs/copic_envs/sc2/programs/hard/round3-2.py

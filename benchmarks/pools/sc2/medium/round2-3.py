@@ -1,1 +1,0 @@
-../../../../envs/copic_envs/sc2/programs/medium/round2-3.py
