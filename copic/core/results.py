@@ -90,9 +90,7 @@ def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> b
     A gain too small to trust passes the question on to the next measure; any loss settles it.
     """
     for measure in range(3):
-        gains = [merit(a)[measure] - merit(b)[measure] for a, b in zip(new, old, strict=True)]
-        gain = round(fmean(gains), 9)
-        error = stdev(gains) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        gain, error = _gain(new, old, measure)
         if gain < 0:
             return False
         # A difference on one task alone is exactly one standard error. Only a win counts then.
@@ -100,6 +98,19 @@ def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> b
         if gain > needed or (measure == 0 and gain == needed > 0):
             return True
     return False
+
+
+def is_confirmed(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> bool:
+    """As `improves`, but a clear gain in reward outweighs one lost task, which may be bad luck."""
+    (wins, noise), (reward, error) = _gain(new, old, 0), _gain(new, old, 1)
+    return improves(new, old, margin) or (round(wins + noise, 8) >= 0 and reward > margin * error)
+
+
+def _gain(new: Sequence[Episode], old: Sequence[Episode], measure: int) -> tuple[float, float]:
+    """The mean difference in one part of the merit, and its standard error."""
+    gains = [merit(a)[measure] - merit(b)[measure] for a, b in zip(new, old, strict=True)]
+    error = stdev(gains) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
+    return round(fmean(gains), 9), error
 
 
 def paired_interval(gains: Sequence[float]) -> tuple[float, float, float]:

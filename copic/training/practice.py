@@ -14,7 +14,7 @@ from copic.core.domain import Domain, Task
 from copic.core.env import Json
 from copic.core.files import write_records
 from copic.core.records import Episode, derive_seed
-from copic.core.results import Score, improves
+from copic.core.results import Score, improves, is_confirmed
 from copic.core.tasks import TrainingTasks
 from copic.evolution.validation import Validation
 from copic.play.contracts import Job, Learner
@@ -174,7 +174,7 @@ class Practice:
             scores = f"the selector {Score.of(chosen)}, and the best program {Score.of(alone)}"
             its.verdict = f"on other tasks {scores}"
             logger.info("%s: %s.", name, its.verdict)
-            serves = improves(chosen, alone, self._config.practice.margin)
+            serves = is_confirmed(chosen, alone, self._config.practice.margin)
             if serves or not self._config.selector.guarantee:
                 its.served_by, its.validation = None, Score.of(validation.episodes(name, pool))
                 entries.append(its.entry(name, self._progress.validated, "the selector's practice"))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from copic.core.records import Episode
-from copic.core.results import Score, improves, wilson_interval
+from copic.core.results import Score, improves, is_confirmed, wilson_interval
 from copic.evolution.validation import Standing
 
 
@@ -70,3 +70,10 @@ def test_the_intervals_ends_lie_two_standard_errors_from_the_rate(trials, share)
     rate = round(share * trials) / trials
     for end in wilson_interval(round(share * trials), trials):
         assert (rate - end) ** 2 == pytest.approx(1.96**2 * end * (1 - end) / trials, abs=1e-4)
+
+
+@pytest.mark.parametrize(("lost", "confirmed"), [(0, True), (1, True), (2, False)])
+def test_a_much_quicker_selector_may_lose_one_task_but_not_two(lost, confirmed):
+    quick = episodes(*[None] * lost, *[5] * (64 - lost))
+    assert is_confirmed(quick, episodes(*[20] * 64), margin=1.65) == confirmed
+    assert not is_confirmed(quick, episodes(*[5] * 64), margin=1.65)
