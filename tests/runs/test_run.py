@@ -256,6 +256,13 @@ def test_a_run_of_the_third_format_opens_with_each_iteration(tmp_path):
     assert [entry["iteration"] for entry in Run(folder).metrics()] == list(range(done + 2))
 
 
+def test_a_run_of_the_fourth_format_opens_with_its_features(tmp_path):
+    folder = saved_run(4, tmp_path)
+    result = CoPiCAgent.load(folder, Boxes()).evaluate()
+    assert (result.selector, result.mean_steps) == ("features, trained", 1)
+    assert Run(folder).metrics()[-1]["after"] == "the selector's practice"
+
+
 def test_a_first_format_run_learns_from_its_domain_what_is_open_ended(tmp_path):
     folder = saved_run(1, tmp_path)
     edit(folder / "run.json", domain="nethack", registered=True)

@@ -97,7 +97,7 @@ def test_an_episode_that_broke_shows_its_error(server, show, tmp_path):
     assert "the lid came off" in show(tmp_path / "run").inner_text("#steps")
 
 
-@pytest.mark.parametrize("format", [1, 2, 3])
+@pytest.mark.parametrize("format", [1, 2, 3, 4])
 def test_a_saved_run_of_each_format_is_shown(show, tmp_path, format):
     page = show(saved_run(format, tmp_path))
     assert page.inner_text("#counter").startswith("decision 1 of")

@@ -1,0 +1,3 @@
+def plan(task, state):
+    for box in state["shut"]:
+        yield ["open " + box]
