@@ -127,7 +127,7 @@ class Practice:
             state.stale += 1
             state.slowdowns += 1
         score = Score.of(played)
-        logger.info("After %s episodes of practice: %s", f"{state.episodes:,}", score)
+        logger.info("%s, after %s episodes: %s", learner.label, f"{state.episodes:,}", score)
         entry = {"kind": "batch", "round": progress.validated, "batch": batch}
         practised = {"practised": state.episodes, "validation_reward": score.mean_reward}
         self._run.commit(entry | Score.of(episodes).model_dump() | metrics | practised)
