@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo
 SHOP := PYTHONPATH=examples $(BIN)/copic
 QUICK := $(addprefix tests/,core baselines test_kinds.py sandbox/test_sandbox.py llm/test_planner.py \
-	llm/test_replies.py play/test_episodes.py runs/test_strangers.py evolution/test_validation.py \
+	llm/test_replies.py llm/test_edits.py play/test_episodes.py runs/test_strangers.py evolution/test_validation.py \
 	tools/test_export.py pgpo/test_pgpo_plans.py envs/test_bundles.py envs/test_textcraft.py)
 
 .PHONY: demo install lint quick test
@@ -15,7 +15,6 @@ demo: .venv/.demo
 	$(BIN)/copic train nethack --config examples/demo.toml --out $(DEMO) --resume
 	$(BIN)/copic eval nethack --run $(DEMO) --limit 20
 	$(SHOP) train inventory:Inventory --config examples/inventory.toml --out runs/shop --resume
-	$(SHOP) eval inventory:Inventory --run runs/shop --selector first
 	$(SHOP) eval inventory:Inventory --run runs/shop
 	@echo "NetHack with your own LLM, once OPENAI_API_KEY is set:"
 	@echo "  $(BIN)/copic train nethack --config examples/demo.toml --planner openai:gpt-4o-mini --out runs/mine"
@@ -33,7 +32,7 @@ quick: lint
 	$(BIN)/pytest --quiet $(QUICK)
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -20,7 +20,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 from copic import CoPiCAgent, Task
-from copic.core.results import paired_interval
+from copic.core.comparison import Interval
 from copic.core.tasks import evaluation_tasks
 from copic.play.workers.crew import Workers
 from copic.runs.run import Run
@@ -102,8 +102,8 @@ def main(seeds: int = 3, split: str = "test", ppo: bool = True) -> None:
         for name, by_seed in rows.items():
             if by_seed:
                 costs = np.mean(by_seed, 0)
-                gap = paired_interval((100 * (costs - least) / least.mean()).tolist())
-                gain = paired_interval((costs - np.mean(rows["best rule"], 0)).tolist())
+                gap = Interval.of((100 * (costs - least) / least.mean()).tolist())
+                gain = Interval.of((costs - np.mean(rows["best rule"], 0)).tolist())
                 each = ", ".join(f"{its.mean():.3f}" for its in by_seed)
                 print(f"| {name} | {costs.mean():.3f} ({each}) |", end=" ")
                 print(

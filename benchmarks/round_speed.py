@@ -28,7 +28,7 @@ from copic import Config, Task, load_domain
 from copic.core.config import PRESETS
 from copic.core.records import Candidate, Program
 from copic.core.tasks import training_tasks
-from copic.llm.calls import Call
+from copic.llm.calls import SHARED, Call
 from copic.llm.ledger import Ledger
 from copic.llm.replies import extract_programs
 from copic.models import sharing_cores
@@ -56,15 +56,15 @@ class Clock(Counter[str]):
         self[name] += time.perf_counter_ns() - start
 
 
-def first_drafts(category: str) -> list[Program]:
+def first_drafts() -> list[Program]:
     assert DOMAIN.bundle
-    reply = Ledger(DOMAIN.bundle / "replies").reply(Call(category, 0))
+    reply = Ledger(DOMAIN.bundle / "replies").reply(Call(SHARED, 0))
     assert reply
     return [Program(name=str(n), source=s) for n, s in enumerate(extract_programs(reply.text))]
 
 
 def plain_round(config: Config) -> tuple[Clock, Met]:
-    [(category, tasks)] = training_tasks(DOMAIN, config).items()
+    [tasks] = training_tasks(DOMAIN, config).values()
     with patch("copic.selectors.language.model.pack"):  # the stock layers
         selector = PlanScorer(config.selector)
     env, rng, clock = DOMAIN.make_env(), random.Random(0), Clock()
@@ -73,7 +73,7 @@ def plain_round(config: Config) -> tuple[Clock, Met]:
     def play(task: Task, temperature: float) -> list[tuple[Question, int, float, float]]:
         observation, _ = env.reset(options={"task": task})
         decisions, total, ended = [], 0.0, False
-        pool = [Sandbox(program, config.sandbox) for program in first_drafts(category)]
+        pool = [Sandbox(program, config.sandbox) for program in first_drafts()]
         while not ended:
             seen = observation["task"], observation["state"]
             answers = [sandbox.plans(packed(*seen, config.sandbox), 0) for sandbox in pool]

@@ -76,7 +76,8 @@ def main() -> None:
         bundle = load_domain(name).bundle
         assert bundle
         [program] = read_pools(bundle / "programs", [category])[category]
-        config = Config(categories=(category,), episodes=1, validation_tasks=8)
+        small = {"episodes": 1, "validation_tasks": 8, "confirming_tasks": 1}
+        config = Config.layered(small, {"categories": [category], "tuning": {"episodes": 0}})
         agent = CoPiCAgent(name, programs=bundle / "programs", selector="random", config=config)
         with tempfile.TemporaryDirectory() as folder:
             agent.learn(Path(folder, "run"))

@@ -12,7 +12,7 @@ _HOMES = {
     "core.env": ["Env", "Json", "Observation"],
     "core.errors": ["AwaitingReplies", "CoPiCError", "require_extra"],
     "core.gym_domain": ["GymDomain"],
-    "core.records": ["Decision"],
+    "core.records": ["Decision", "Episode"],
     "core.registry": ["load_domain"],
     "core.results": ["Result"],
     "pgpo.agent": ["PGPOAgent"],
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
         require_extra as require_extra,
     )
     from copic.core.gym_domain import GymDomain as GymDomain
-    from copic.core.records import Decision as Decision
+    from copic.core.records import Decision as Decision, Episode as Episode
     from copic.core.registry import load_domain as load_domain
     from copic.core.results import Result as Result
     from copic.pgpo.agent import PGPOAgent as PGPOAgent

@@ -18,6 +18,7 @@ from copic.core.errors import AwaitingReplies, CoPiCError
 from copic.core.files import cache_folder, check_room, read_text
 from copic.methods import find_method
 from copic.pgpo.agent import PGPOAgent
+from copic.runs.method import Method
 from copic.runs.run import Run
 from copic.sandbox.build import load_guest
 from copic.tools import check as checking, export as exporting
@@ -56,7 +57,7 @@ Planner = Annotated[
 ]
 MaxSteps = Annotated[int | None, Option(min=1, help="Steps an episode.")]
 Seed = Annotated[int | None, Option(min=0, help="The seed of training.")]
-Resume = Annotated[bool, Option("--resume", help="Take up a stopped run.")]
+Resume = Annotated[bool, Option("--resume", help="Take up a stopped run, or extend one.")]
 
 
 @app.command()
@@ -71,6 +72,10 @@ def train(
     category: Categories = None,
     config: ConfigFile = None,
     preset: Annotated[str | None, Option(help="paper: the method as published.")] = None,
+    rounds: Annotated[
+        int | None, Option(min=0, help="Of evolution, at most. By default, while it gains.")
+    ] = None,
+    dollars: Annotated[float | None, Option(help="The most that the planner may cost.")] = None,
     seed: Seed = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -85,7 +90,8 @@ def train(
     terminal = Console(file=sys.stdout, soft_wrap=dry_run)
     with _reporting(domain):
         asked = {"categories": category, "preset": preset, "ray": ray}
-        settings = Config.of(config).overridden(asked)
+        limits = {"evolution": {"rounds": rounds}, "planner": {"dollar_budget": dollars}}
+        settings = Config.of(config).overridden(asked, limits)
         agent = CoPiCAgent(
             domain,
             planner=planner,
@@ -154,6 +160,9 @@ def evaluate(
     domain: DomainName,
     run: Annotated[Path | None, Option(help="A run folder.")] = None,
     programs: Programs = None,
+    against: Annotated[
+        Path | None, Option(help="A run or a folder of programs, to compare on the same tasks.")
+    ] = None,
     selector: Annotated[
         str | None, Option(help="As for train, or judge, trained or untrained.")
     ] = None,
@@ -194,8 +203,9 @@ def evaluate(
         if iteration is not None:
             options["iteration"] = iteration
         agent = method.load(run, domain, **options) if run else method(domain, **options)
+        rival = _rival(against, domain, workers, ray) if against else None
         result = agent.evaluate(
-            split, categories=category, limit=limit, max_steps=max_steps, seed=seed
+            split, categories=category, limit=limit, max_steps=max_steps, seed=seed, against=rival
         )
     if json:
         print(result.model_dump_json())
@@ -274,6 +284,15 @@ def bench(
         )
     for path in written:
         Console(soft_wrap=True).print(plain(f"{path}\n\n{read_text(path)}"))
+
+
+def _rival(folder: Path, domain: str, workers: int | None, ray: str | None) -> Method:
+    """A run as it is served, or the first of some programs."""
+    config = Config.layered({"workers": workers, "ray": ray})
+    if Run.exists(folder):
+        agent: Method = find_method(Run(folder).manifest.method).load(folder, domain, config=config)
+        return agent
+    return CoPiCAgent(domain, programs=folder, selector="first", config=config)
 
 
 @contextmanager

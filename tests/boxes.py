@@ -96,6 +96,10 @@ def reply(*sources):
     return "Here you are.\n\n" + "\n".join(f"```python\n{source}```\n" for source in sources)
 
 
+def edit(old, new, idea="try another box"):
+    return f"## Revision: {idea}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
 def write_programs(folder, **sources):
     folder.mkdir(parents=True, exist_ok=True)
     for name, source in sources.items():

@@ -31,6 +31,7 @@ class Shop(GymDomain):
         {
             "episodes": 2,
             "validation_tasks": 3,
+            "confirming_tasks": 12,
             "evolution": {"rounds": 1, "programs": 1},
             "selector": {"name": "random"},
             "workers": 1,

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from boxes import BROKEN, FIRST, HINTED, LAST, program, reply, write_programs
+from boxes import BROKEN, FIRST, HINTED, LAST, STUBBORN, program, reply, write_programs
 from chat_server import completion
 from commands import TESTS, copic
 from conftest import SMOLLM
@@ -18,10 +18,10 @@ BOXES = "boxes:TwoBoxes"
 
 
 def test_train_then_eval(server, tmp_path):
-    server.script(reply(FIRST, LAST, HINTED))
+    server.script(reply(FIRST, LAST, HINTED))  # which leaves nothing to win
     trained = copic("train", BOXES, "--out", tmp_path, "--planner", "openai:m")
     assert trained.exit_code == 0
-    assert "Planner tokens: 480 in 4 calls." in trained.stdout
+    assert "240 planner tokens in 2 calls." in trained.stdout
 
     result = json.loads(copic("eval", BOXES, "--run", tmp_path, "--json", "--limit", 5).stdout)
     keys = ("episodes", "successes", "mean_steps", "llm_tokens")
@@ -31,22 +31,42 @@ def test_train_then_eval(server, tmp_path):
     table = copic("eval", BOXES, "--run", tmp_path, "--selector", "random", "--category", "gem")
     assert "boxes, test (random)" in table.stdout
     assert "12/12" in table.stdout
-    assert len(server.requests) == 4
+    assert len(server.requests) == 2
 
 
 def test_a_program_that_fails_is_named_with_its_line(tmp_path):
     programs = ["--programs", write_programs(tmp_path / "programs", typo=BROKEN)]
     for command in (["eval", BOXES], ["train", BOXES, "--out", tmp_path / "run"]):
         shown = copic(*command, *programs).stdout
-        assert "gem, in 12 episodes: " in shown
+        assert re.search(r"gem, in \d+ episodes: ", shown)
         assert "typo: line 2: KeyError: 'boxes'" in shown
 
 
 def test_an_open_ended_category_shows_no_success_rate(tmp_path, monkeypatch):
     monkeypatch.setattr("boxes.TwoBoxes.open_ended", ("gem",))
     table = copic("eval", BOXES, "--programs", write_programs(tmp_path, only=HINTED)).stdout
-    rows = {row[0]: row[1] for row in map(str.split, table.splitlines()) if len(row) > 1}
-    assert (rows["coin"], rows["gem"], "all" in rows) == ("12/12", "-", False)
+    rows = {row[0]: row[1:] for row in map(str.split, table.splitlines()) if len(row) > 1}
+    assert rows["gem"] == ["0.8", "0.8", "to", "0.8", "1.0"]
+    assert (rows["coin"], "all" in rows) == ([*rows["gem"], "12/12", "76%", "to", "100%"], False)
+
+
+def test_training_says_each_event_in_a_short_line_and_ends_with_the_headline(server, tmp_path):
+    server.script(reply(STUBBORN, HINTED))
+    given = write_programs(tmp_path / "given", mine=FIRST)
+    options = ["--programs", given, "--planner", "openai:m", "--selector", "first"]
+    done = copic("train", "boxes:Boxes", "--out", tmp_path / "run", *options)
+    events = done.stderr.splitlines()[:-1]
+    assert len(events) <= 6
+    assert max(map(len, events)) <= 120
+    assert "120 planner tokens in 1 call." in done.stdout
+    assert "\nTraining paid: the agent beats the best given program.\n" in done.stdout
+    assert re.search(r"It came from evolution \+0\.\d+\.\n$", done.stdout)
+
+    versus = ["eval", "boxes:Boxes", "--run", tmp_path / "run", "--against", given]
+    # A third of the tasks each take 0, 1 and 2 steps fewer, at 0.2 a step.
+    assert "+0.20 (+0.09 to +0.31)" in copic(*versus).stdout
+    against = json.loads(copic(*versus, "--json").stdout)["against"]["overall"]
+    assert (against["rival"]["mean_steps"], against["success"]) == (2, [0, 0, 0])
 
 
 def test_the_manual_planner_stops_and_says_how_to_go_on(tmp_path):
@@ -58,7 +78,7 @@ def test_the_manual_planner_stops_and_says_how_to_go_on(tmp_path):
 
 def test_a_dry_run_shows_the_first_prompt_and_bounds_a_wordy_planner(server, tmp_path):
     config = tmp_path / "config.toml"
-    config.write_text("[planner]\nmax_reply_tokens = 400")
+    config.write_text("[planner]\nmax_reply_tokens = 400\nconcurrency = 1")
     shown = copic("train", BOXES, "--dry-run", "--config", config, "--out", tmp_path / "run").stdout
     assert (server.requests, (tmp_path / "run").exists()) == ([], False)
     calls, tokens = re.search(r"At most (\d+) calls and ([\d,]+) tokens", shown).groups()

@@ -23,6 +23,7 @@ from copic.runs.run import Run
 
 PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT = {"episodes": 2, "validation_tasks": 2, "evolution": {"rounds": 1, "programs": 1}}
+SHORT |= {"confirming_tasks": 2, "tuning": {"episodes": 0}}
 SHORT["practice"] = {"episodes": 8, "replays": 2, "imitated": 4}
 SHORT["pgpo"] = {"trajectories": 3, "iterations": 1, "exploration_tasks": 1, "validation_tasks": 1}
 SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 99, "max_action_tokens": 40}
@@ -30,8 +31,10 @@ SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 99, "max_action_token
 
 def programs_for(request):
     prompt = request["messages"][0]["content"]
-    category = re.search(r"# The category: (\w+)", prompt)[1]
-    bundled = ROOT.glob(f"envs/copic_envs/*/programs/{category}/*.py")
+    domains = [load_domain(name) for name in ("alfworld", "nethack", "sc2", "textcraft")]
+    folders = [each.bundle / "programs" for each in domains if each.description.strip() in prompt]
+    category = re.search(r"# The categor(?:y: (\w+)|ies)", prompt)[1] or ""
+    bundled = [path for folder in folders for path in (folder / category).glob("*.py")]
     return completion(reply(*[path.read_text() for path in bundled] or [program('["down"]')]))
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from rich.console import Console
 from rich.markup import escape
-from rich.progress import track
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 Item = TypeVar("Item")
 
@@ -14,4 +14,7 @@ def tracked(items: Sequence[Item], title: str | None) -> Iterable[Item]:
     """With no title there is no bar."""
     console = Console(stderr=True)
     hidden = title is None or not console.is_terminal
-    return track(items, escape(title or ""), console=console, transient=True, disable=hidden)
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
+    left = TimeRemainingColumn(compact=True), TextColumn("left")
+    with Progress(*columns, *left, console=console, transient=True, disable=hidden) as progress:
+        yield from progress.track(items, description=escape(title or ""))

@@ -21,6 +21,8 @@ from copic.core.domain import Domain
 from copic.core.errors import CoPiCError, explain
 from copic.core.files import read_toml
 
+_PAPER_ROUNDS, _MOST_ROUNDS = 3, 100
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
@@ -43,7 +45,10 @@ class Section(BaseModel):
 class PlannerConfig(Section):
     name: str | None = None
     token_budget: PositiveInt = 300_000
+    dollar_budget: PositiveFloat | None = None
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     max_reply_tokens: PositiveInt = 32_768
+    concurrency: PositiveInt = 8
     temperature: NonNegativeFloat | None = None
     retries: NonNegativeInt = 4
     timeout: PositiveFloat = 1_800
@@ -78,7 +83,6 @@ class PracticeConfig(Section):
     minutes: PositiveFloat = 10
     replays: int = Field(4, ge=2)
     patience: PositiveInt = 4
-    margin: NonNegativeFloat = 1.65
     imitated: PositiveInt = 2_500
 
 
@@ -98,15 +102,23 @@ class PPOConfig(Section):
 
 class EvolutionConfig(Section):
     enabled: bool = True
-    rounds: NonNegativeInt = 3
+    rounds: NonNegativeInt | None = None
+    shared: bool = False
     programs: PositiveInt = 3
+    revisions: PositiveInt = 2
+    growth: float = Field(1.5, ge=1)
     repairs: NonNegativeInt = 2
     history_episodes: PositiveInt = 24
-    history_tokens: int = Field(1_200, ge=200)
-    history_actions: int = Field(12, ge=2)
+    history_tokens: int = Field(2_500, ge=200)
+    history_actions: int = Field(30, ge=2)
     gate: bool = True
-    margin: NonNegativeFloat = 1.0
-    patience: PositiveInt = 1
+    margin: NonNegativeFloat = 2.0
+    patience: PositiveInt = 3
+
+
+class TuningConfig(Section):
+    episodes: NonNegativeInt = 2_000
+    minutes: PositiveFloat = 1.5
 
 
 class SandboxConfig(Section):
@@ -165,6 +177,7 @@ class Config(Section):
     categories: tuple[str, ...] | None = Field(None, min_length=1)
     episodes: PositiveInt = 24
     validation_tasks: PositiveInt = 32
+    confirming_tasks: PositiveInt = 400
     max_steps: PositiveInt | None = None
     stall_limit: PositiveInt = 15
     episode_timeout: PositiveFloat = 600
@@ -176,6 +189,7 @@ class Config(Section):
     practice: PracticeConfig = PracticeConfig()
     ppo: PPOConfig = PPOConfig()
     evolution: EvolutionConfig = EvolutionConfig()
+    tuning: TuningConfig = TuningConfig()
     sandbox: SandboxConfig = SandboxConfig()
     pgpo: PGPOConfig = PGPOConfig()
 
@@ -224,7 +238,15 @@ class Config(Section):
     @property
     def batches(self) -> int:
         """In a round. More episodes make more batches, not larger ones, so memory stays flat."""
-        return self.ppo.updates or math.ceil(self.episodes / self.ppo.batch_episodes)
+        count = self.ppo.updates or math.ceil(self.episodes / self.ppo.batch_episodes)
+        return min(count, self.episodes)
+
+    @property
+    def last_round(self) -> int:
+        """By default only the paper's way of training has a plan. Ours stops when gains do."""
+        if self.evolution.rounds is not None:
+            return self.evolution.rounds
+        return _MOST_ROUNDS if self.evolution.gate and self.selector.anchored else _PAPER_ROUNDS
 
     def step_limit(self, domain: Domain) -> int:
         return self.max_steps or domain.max_steps

@@ -12,6 +12,7 @@ import gymnasium as gym
 
 from copic.core.env import Json, Observation, StandardEnv
 from copic.core.errors import CoPiCError
+from copic.core.records import Episode
 
 _PLACEHOLDER = re.compile(r"(?<= )([A-Z]|<\w+>|\{\w+\})(?!\w)")
 
@@ -65,6 +66,10 @@ class Domain(ABC):
     def describe_plan(self, plan: Sequence[str]) -> str:
         """A plan as the selector reads and scores it. Shorten long ones: every token costs time."""
         return ", ".join(plan)
+
+    def feedback(self, episode: Episode) -> str:
+        """What else the planner should know of an episode that it is shown, in your own words."""
+        return ""
 
     def sample_actions(self) -> Sequence[str]:
         """Actions to try the env with. By default, whatever the description puts in backticks,

@@ -35,8 +35,8 @@ class GymDomain(Domain):
         """What programs see. To remember something, carry it over from the `previous` state."""
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
-        """By default a task is a seed for `reset`: 200 a category to train on, and 100 to test."""
-        return seeded_tasks(self.categories, split, seed, training=200)
+        """By default a task is a seed for `reset`: 1,000 a category to train on, 100 to test."""
+        return seeded_tasks(self.categories, split, seed, training=1_000)
 
     def start(self, env: gym.Env[Any, Any], task: Task) -> tuple[Any, Json]:
         """Reset the env. By default the seed is `task.data` if that is a whole number."""
@@ -114,7 +114,11 @@ class _Adapter(Env):
         return self._observe(), reward, terminated, truncated, outcome
 
     def render(self) -> Any:
-        return self._env.render()
+        """An env that was made with no render mode is given one that needs no window."""
+        inner = self._env.unwrapped
+        modes = [m for m in ("ansi", "rgb_array") if m in inner.metadata.get("render_modes", ())]
+        inner.render_mode = inner.render_mode or next(iter(modes), None)
+        return self._env.render() if inner.render_mode else None
 
     def close(self) -> None:
         self._open.close()

@@ -58,6 +58,13 @@ class Step(Record):
     rejected: str | None = None
 
 
+class Screen(Record):
+    """What the env rendered: text, or a picture in base 64."""
+
+    text: str = ""
+    png: str = Field("", pattern=r"^[\w+/=]*$")
+
+
 class Decision(Record):
     """One turn of the loop: propose, select, run. With no candidate there is no choice."""
 
@@ -67,6 +74,7 @@ class Decision(Record):
     choice: int | None = None
     steps: tuple[Step, ...] = ()
     thought: str = ""  # what an actor wrote before its action
+    screen: Screen | None = None  # before it
 
     @property
     def plan(self) -> list[str]:

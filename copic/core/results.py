@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from statistics import fmean, stdev
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, Self
 
 from pydantic import Field
 
+from copic.core.comparison import Interval
 from copic.core.records import Episode, Record
+from copic.core.wording import figure
 
 
 class Score(Record):
@@ -17,6 +19,7 @@ class Score(Record):
     success_interval: tuple[float, float]  # Wilson, 95%
     mean_steps: float  # an episode given up counts as the step limit, so that it never looks quick
     mean_reward: float
+    reward_interval: tuple[float, float] | None = None  # Student's, 95%; one episode gives none
     llm_tokens: int
     errors: int  # episodes in which the env or a worker broke; they count as lost
     endings: dict[str, int]
@@ -38,6 +41,7 @@ class Score(Record):
             success_interval=wilson_interval(successes, len(episodes)),
             mean_steps=fmean(episode.counted_steps for episode in episodes),
             mean_reward=fmean(episode.reward for episode in episodes),
+            reward_interval=Interval.of([e.reward for e in episodes])[1:] if episodes[1:] else None,
             llm_tokens=llm_tokens,
             errors=sum(episode.error is not None for episode in episodes),
             endings=dict(Counter(episode.ending for episode in episodes).most_common()),
@@ -49,11 +53,44 @@ class Score(Record):
             **more,
         )
 
+    @classmethod
+    def within(cls, entry: Mapping[str, Any]) -> Self:
+        """From a line of a run's metrics."""
+        return cls.model_validate({key: entry[key] for key in cls.model_fields if key in entry})
+
     def __str__(self) -> str:
-        return (
-            f"won {self.successes} of {self.episodes}, {self.mean_steps:.1f} steps, "
-            f"reward {self.mean_reward:.3f}"
+        return self.words()
+
+    def words(self, winnable: bool = True) -> str:
+        reward, steps = f"reward {figure(self.mean_reward)}", f"{self.mean_steps:.1f} steps"
+        if not winnable:
+            return f"{reward}, {steps}"
+        return f"{reward}, won {self.successes} of {self.episodes}, {steps}"
+
+
+class Difference(Record):
+    """From another agent on the same tasks: each a mean, and its paired 95% interval."""
+
+    rival: Score
+    reward: Interval
+    success: Interval
+
+    @classmethod
+    def of(cls, episodes: Sequence[Episode], rival: Sequence[Episode]) -> Self:
+        pairs = list(zip(episodes, rival, strict=True))
+        return cls(
+            rival=Score.of(rival),
+            reward=Interval.of([ours.reward - theirs.reward for ours, theirs in pairs]),
+            success=Interval.of([ours.success - theirs.success for ours, theirs in pairs]),
         )
+
+
+class Comparison(Record):
+    """With the agent that an evaluation was `against`."""
+
+    rival: str  # in words, what played
+    overall: Difference
+    categories: dict[str, Difference]
 
 
 class Result(Score):
@@ -65,6 +102,7 @@ class Result(Score):
     caveats: tuple[str, ...]
     open_ended: tuple[str, ...]  # categories in which no episode can succeed
     categories: dict[str, Score]
+    against: Comparison | None = None
 
 
 def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
@@ -82,41 +120,3 @@ def merit(episode: Episode) -> tuple[float, float, float]:
 def mean_merit(episodes: Sequence[Episode]) -> tuple[float, ...]:
     # Rounded, so that the order in which rewards were added up cannot break a tie.
     return tuple(round(fmean(values), 9) for values in zip(*map(merit, episodes), strict=True))
-
-
-def improves(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> bool:
-    """Whether `new` beats `old` on the same tasks by `margin` standard errors of the difference.
-
-    A gain too small to trust passes the question on to the next measure; any loss settles it.
-    """
-    for measure in range(3):
-        gain, error = _gain(new, old, measure)
-        if gain < 0:
-            return False
-        # A difference on one task alone is exactly one standard error. Only a win counts then.
-        needed = round(margin * error, 9)
-        if gain > needed or (measure == 0 and gain == needed > 0):
-            return True
-    return False
-
-
-def is_confirmed(new: Sequence[Episode], old: Sequence[Episode], margin: float) -> bool:
-    """As `improves`, but a clear gain in reward outweighs one lost task, which may be bad luck."""
-    (wins, noise), (reward, error) = _gain(new, old, 0), _gain(new, old, 1)
-    return improves(new, old, margin) or (round(wins + noise, 8) >= 0 and reward > margin * error)
-
-
-def _gain(new: Sequence[Episode], old: Sequence[Episode], measure: int) -> tuple[float, float]:
-    """The mean difference in one part of the merit, and its standard error."""
-    gains = [merit(a)[measure] - merit(b)[measure] for a, b in zip(new, old, strict=True)]
-    error = stdev(gains) / math.sqrt(len(gains)) if len(gains) > 1 else 0.0
-    return round(fmean(gains), 9), error
-
-
-def paired_interval(gains: Sequence[float]) -> tuple[float, float, float]:
-    """The mean, and Student's 95% interval around it."""
-    from scipy.stats import t  # slow to import
-
-    mean, count = fmean(gains), len(gains)
-    half = t.ppf(0.975, count - 1) * stdev(gains) / math.sqrt(count) if count > 1 else math.inf
-    return mean, mean - half, mean + half

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from copic.core.config import Config
@@ -11,9 +12,10 @@ from copic.core.env import Json
 from copic.core.errors import CoPiCError, for_each
 from copic.core.prompts import render
 from copic.core.records import Episode, Fault, Program
-from copic.llm.calls import BudgetSpent, Call, NoReply
+from copic.evolution.families import Family
+from copic.llm.calls import BudgetSpent, Call, NoReply, Reply
 from copic.llm.client import LLM
-from copic.llm.replies import extract_programs
+from copic.llm.edits import Written, read_revisions
 from copic.sandbox.guest import MODULES
 from copic.sandbox.host import Sandbox, packed
 
@@ -21,15 +23,19 @@ Situation = tuple[Json, Json]  # a task and a state, as an episode recorded them
 
 _SAMPLE_TASKS = 3
 _TRIAL_STATES = 200
+_SPARE_LINES = 60  # so that a short program can become a real one
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A program as the planner wrote it. If it does not run, `problem` says why."""
+    """A program as it was written. If it does not run, `problem` says why."""
 
     program: Program
     slot: int  # its place in the reply, from 0
-    problem: str | None
+    problem: str | None = None
+    idea: str = ""
+    parent: str = ""  # the source that it was made from
+    tuned: bool = False
 
 
 class Proposal(NamedTuple):
@@ -45,45 +51,72 @@ class Drafting:
 
     def ask(
         self,
-        call: Call,
+        family: Family,
+        round: int,
         template: str,
-        count: int,
         situations: Sequence[Situation],
+        count: int,
+        parent: str = "",
         **values: object,
     ) -> Proposal:
-        sources = self._programs(call, template, count=count, **values)[-count:]
-        sources += [""] * (count - len(sources))
+        """For `count` programs. Revisions of a `parent` may be fewer."""
+        call, parents = Call(family.name, round), [parent]
+        lines = most_lines(parent, self.config)
+        prompt = self._prompt(
+            template, family, count=count, parent=parent, max_lines=lines, **values
+        )
+
+        def read(reply: Reply) -> list[Written]:
+            parents.append(reply.parent)  # a replay's is the recorded one
+            return read_revisions(reply)
+
+        most = max(count, self.config.evolution.programs) if parent else count
+        written = self.llm.code(call, prompt, read, parent)[-most:]
+        written += [Written("")] * ((1 if parents[-1] or parent else count) - len(written))
+        repaired = partial(self._repaired, family, round, situations, parents[-1])
         drafts: list[Draft] = []
         unpaid: list[BudgetSpent] = []
 
         def draft(slot: int) -> None:
             try:
-                for version in self._repaired(call, slot, sources[slot], situations):
+                for version in repaired(slot, written[slot]):
                     drafts.append(version)
             except BudgetSpent as error:
                 unpaid.append(error)
             except NoReply:  # a recording need not hold the repairs that a replay asks for
                 pass
 
-        for_each(range(count), draft)
+        for_each(range(len(written)), draft)
         return Proposal(drafts, unpaid[0] if unpaid else None)
 
     def _repaired(
-        self, call: Call, slot: int, source: str, situations: Sequence[Situation]
+        self,
+        family: Family,
+        round: int,
+        situations: Sequence[Situation],
+        parent: str,
+        slot: int,
+        written: Written,
     ) -> Iterator[Draft]:
-        for attempt in range(self.config.evolution.repairs + 1):
-            name = f"round{call.round}-{slot + 1}" + (f"-repair{attempt}" if attempt else "")
-            program = Program(name=name, source=source)
-            problem, (task, state) = self._try(program, situations)
-            if source:
-                yield Draft(program, slot, problem)
-            if problem is None or attempt == self.config.evolution.repairs:
+        idea, repairs = written.idea, self.config.evolution.repairs
+        for attempt in range(repairs + 1):
+            name = f"round{round}-{slot + 1}" + (f"-repair{attempt}" if attempt else "")
+            program = Program(name=name, source=written.source)
+            problem, (task, state) = written.problem or self._bloat(program, parent), situations[0]
+            if not problem:
+                problem, (task, state) = self._try(program, situations)
+            if written.source:
+                yield Draft(program, slot, problem, idea, parent)
+            if problem is None or attempt == repairs:
                 break
-            repair = Call(call.category, call.round, f"repair-{slot + 1}-{attempt + 1}")
-            mended = self._programs(
-                repair, "repair", source=source, problem=problem, task=task, state=state
-            )
-            source = mended[-1] if mended else source
+            shown = written._asdict() | {"problem": problem, "task": task, "state": state}
+            call = Call(family.name, round, f"repair-{slot + 1}-{attempt + 1}")
+            prompt = self._prompt("repair", family, **shown)
+            written = [written, *self.llm.code(call, prompt, read_revisions, written.source)][-1]
+
+    def _bloat(self, program: Program, parent: str) -> str | None:
+        lines, most = program.source.count("\n"), most_lines(parent, self.config)
+        return f"it has {lines} lines, and may have {most}" if parent and lines > most else None
 
     def _try(
         self, program: Program, situations: Sequence[Situation]
@@ -99,18 +132,21 @@ class Drafting:
             proposed = proposed or bool(plans)
         return None if proposed else "it abstains in every recorded state", situations[0]
 
-    def _programs(self, call: Call, template: str, **values: object) -> list[str]:
-        prompt = prompt_for(template, self.domain, self.config, call.category, **values)
-        return self.llm.code(call, prompt, extract_programs)
+    def _prompt(self, template: str, family: Family, **values: object) -> str:
+        return prompt_for(template, self.domain, self.config, family, **values)
 
 
 def prompt_for(
-    template: str, domain: Domain, config: Config, category: str, **values: object
+    template: str, domain: Domain, config: Config, family: Family, **values: object
 ) -> str:
-    limits = config.sandbox
-    return render(
-        template, domain=domain, category=category, modules=MODULES, limits=limits, **values
-    )
+    """Every prompt starts with the same words, so that a provider's cache can serve them."""
+    fixed = {"domain": domain, "modules": MODULES, "limits": config.sandbox}
+    return render(template, categories=family.categories, **fixed, **values)
+
+
+def most_lines(parent: str, config: Config) -> int:
+    """That a revision may have."""
+    return round(parent.count("\n") * config.evolution.growth) + _SPARE_LINES
 
 
 def situations_in(episodes: Sequence[Episode]) -> list[Situation]:
@@ -121,10 +157,10 @@ def situations_in(episodes: Sequence[Episode]) -> list[Situation]:
     return recorded[:: math.ceil(len(recorded) / _TRIAL_STATES)]
 
 
-def examples_from(situations: Sequence[Situation]) -> dict[str, object]:
-    """What the init prompt shows of the category."""
+def examples_from(situations: Sequence[Situation], family: Family) -> dict[str, object]:
+    """What the init prompt shows of the tasks."""
     tasks = list({str(task): task for task, _ in situations}.values())
-    return {"tasks": tasks[:_SAMPLE_TASKS], "state": situations[0][1]}
+    return {"tasks": tasks[: max(_SAMPLE_TASKS, len(family.categories))], "state": situations[0][1]}
 
 
 def _with_line(fault: Fault, source: str) -> str:

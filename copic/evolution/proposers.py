@@ -1,4 +1,4 @@
-"""The ways to get new programs for a category."""
+"""The ways to get new programs. Several may be asked at once, each in a thread."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,20 +8,26 @@ from typing import Protocol
 from copic.core.errors import CoPiCError
 from copic.core.records import Episode, Pool, Program
 from copic.core.results import Score
+from copic.evolution.archive import Partner
 from copic.evolution.drafting import Draft, Drafting, Proposal, examples_from, situations_in
-from copic.evolution.history import summarise
-from copic.llm.calls import BudgetSpent, Call, NoReply
+from copic.evolution.families import Family
+from copic.evolution.history import History
+from copic.llm.calls import BudgetSpent, NoReply
 
 
 @dataclass(frozen=True)
 class Brief:
     """What a proposer has to go on."""
 
-    category: str
+    family: Family
     round: int
-    episodes: Sequence[Episode]  # recent ones from training; in round 0, only their first states
-    pool: Pool = ()
-    scores: Mapping[str, Score] = field(default_factory=dict)  # each program's, alone
+    episodes: Sequence[Episode]  # played by `parents`; in round 0, only their first states
+    parents: Pool = ()
+    scores: Mapping[str, Score] = field(default_factory=dict)  # each parent's, alone
+    tried: Sequence[str] = ()  # earlier revisions, and how they did
+    overruled: Sequence[str] = ()  # where a selector has done better
+    partner: Partner | None = None  # a program to merge with
+    stalled: bool = False  # whether the last round gained nothing
 
 
 class Proposer(Protocol):
@@ -39,7 +45,7 @@ class Given:
             Program(name=re.sub(r"[\\:]", "_", f"round0-{program.name}"), source=program.source)
             for program in self.pool
         )
-        return Proposal([Draft(program, slot, None) for slot, program in enumerate(named)])
+        return Proposal([Draft(program, slot) for slot, program in enumerate(named)])
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,13 @@ class FirstDrafts:
     drafting: Drafting
 
     def propose(self, brief: Brief) -> Proposal:
-        call, situations = Call(brief.category, 0), situations_in(brief.episodes)
-        count = self.drafting.config.evolution.programs
+        family, situations = brief.family, situations_in(brief.episodes)
+        count, shown = self.drafting.config.evolution.programs, examples_from(situations, family)
         try:
-            return self.drafting.ask(call, "init", count, situations, **examples_from(situations))
+            return self.drafting.ask(family, 0, "init", situations, count, "", **shown)
         except NoReply as error:
             advice = " Raise it and resume." if isinstance(error, BudgetSpent) else ""
-            raise CoPiCError(f"No first programs for '{call.category}': {error}.{advice}") from None
+            raise CoPiCError(f"No first programs for '{family.name}': {error}.{advice}") from None
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,37 @@ class Rewrites:
     drafting: Drafting
 
     def propose(self, brief: Brief) -> Proposal:
-        config = self.drafting.config.evolution
-        history = summarise(
-            brief.episodes, brief.pool, config.history_tokens, config.history_actions
-        )
-        call, count = Call(brief.category, brief.round), max(config.programs, len(brief.pool))
-        shown = {"pool": brief.pool, "alone": brief.scores, "history": history}
-        try:
-            return self.drafting.ask(
-                call, "feedback", count, situations_in(brief.episodes), **shown
-            )
-        except NoReply as error:
-            return Proposal([], error)
+        count = max(self.drafting.config.evolution.programs, len(brief.parents))
+        shown = {"pool": brief.parents, "alone": brief.scores}
+        return _revise(self.drafting, brief, "feedback", count, "", shown)
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Changes to one program, from its own episodes."""
+
+    drafting: Drafting
+
+    def propose(self, brief: Brief) -> Proposal:
+        [parent], count = brief.parents, self.drafting.config.evolution.revisions
+        shown = {
+            name: getattr(brief, name) for name in ("tried", "overruled", "partner", "stalled")
+        }
+        return _revise(self.drafting, brief, "revise", count, parent.source, shown)
+
+
+def _revise(
+    drafting: Drafting,
+    brief: Brief,
+    template: str,
+    count: int,
+    parent: str,
+    shown: Mapping[str, object],
+) -> Proposal:
+    history = History(drafting.domain, drafting.config.evolution, brief.parents)
+    situations = situations_in(brief.episodes)
+    shown = {**shown, "history": history.summary(brief.episodes)}
+    try:
+        return drafting.ask(brief.family, brief.round, template, situations, count, parent, **shown)
+    except NoReply as error:
+        return Proposal([], error)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt
 
 from copic.core.errors import PlannerError
 from copic.core.prompts import estimate_tokens
 from copic.core.records import Record
+
+SHARED = "all"  # in place of a category, where all have the same programs
 
 
 class Usage(Record):
@@ -19,6 +21,7 @@ class Usage(Record):
     cut_off: bool = False  # the reply ran into its token limit
     replayed: bool = False
     prompt_differs: bool = False  # from the prompt that the replayed reply was written for
+    dollars: NonNegativeFloat | None = None  # where the price is known
 
     @classmethod
     def estimate(cls, prompt: str, reply: str) -> "Usage":
@@ -36,13 +39,14 @@ class Usage(Record):
 class Reply(Record):
     text: str
     usage: Usage
+    parent: str = ""  # the program that its edits are to; a replay may have shown another
 
 
 @dataclass(frozen=True)
 class Call:
     """Which call of a run this is. A run keeps one reply to each, and a replay looks it up."""
 
-    category: str
+    category: str  # or SHARED
     round: int
     slot: str = "programs"
 

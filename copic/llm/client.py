@@ -5,18 +5,25 @@ import random
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from copic.core.config import PlannerConfig
 from copic.core.errors import PlannerError
+from copic.core.prompts import estimate_tokens
 from copic.llm.budget import Budget
 from copic.llm.calls import Call, Planner, Reply, Request, ServerFault, Unanswered, Usage
 from copic.llm.ledger import Ledger
+from copic.llm.prices import find_price
 from copic.llm.replies import without_thinking
 
 logger = logging.getLogger(__name__)
 
+Code = TypeVar("Code")
+
 _LONGEST_WAIT = 60  # seconds
+_STOPPING = "Stopping once the planner's reply is saved. Ctrl-C again gives it up."
 
 
 class LLM:
@@ -25,35 +32,59 @@ class LLM:
     def __init__(
         self, planner: Planner, config: PlannerConfig, ledger: Ledger | None = None
     ) -> None:
-        self.budget = Budget(config, ledger.tokens() if ledger else 0)
+        self._price = find_price(config)
+        self.budget = Budget(config, self._price, ledger.usages().values() if ledger else ())
         self.failure: PlannerError | None = None  # the first that `say` met
-        self._halted = threading.Event()
+        self._closed = threading.Event()  # no other request is sent
+        self._halted = threading.Event()  # and none is waited for
         self._planner, self._config, self._ledger = planner, config, ledger
 
     @contextmanager
     def session(self) -> Iterator[None]:
         """One evaluation: it has a whole budget, and no request outlasts it."""
-        self.budget, self.failure = Budget(self._config), None
+        self.budget, self.failure = Budget(self._config, self._price), None
         try:
             yield
         finally:
-            self._halted.set()
-            self._halted = threading.Event()
+            self._halt()
 
-    def code(self, call: Call, prompt: str, read: Callable[[str, bool], list[str]]) -> list[str]:
-        """The blocks of code that `read` finds in the reply to a call of the run.
+    @contextmanager
+    def threads(self) -> Iterator[Executor]:
+        """For work that asks at once. If the block fails, replies under way are still saved."""
+        executor = ThreadPoolExecutor(self._config.concurrency, "planner")
+        try:
+            yield executor
+        finally:
+            self._closed.set()
+            try:
+                if self.budget.requests:
+                    logger.warning(_STOPPING)
+                executor.shutdown(cancel_futures=True)
+            finally:
+                self._halted.set()
+                executor.shutdown()
+                self._halt()
+
+    def code(
+        self, call: Call, prompt: str, read: Callable[[Reply], list[Code]], parent: str = ""
+    ) -> list[Code]:
+        """What `read` finds in the reply to a call of the run, which may edit `parent`.
 
         A reply that never got to an answer is an error: asking for repairs would only repeat it.
         """
         assert self._ledger
-        if reply := self._ledger.reply(call):
-            self.budget.settle(0, self._ledger.count_once(call, reply))
-        else:
-            reply = self._obtain(call, prompt)
-        blocks = read(reply.text, reply.usage.cut_off)
+        reply = self._ledger.reply(call)
+        if reply is None:
+            reply = self._obtain(call, prompt, parent)
+        elif self._ledger.is_new(call, reply):
+            self.budget.count(reply.usage)
+        blocks = read(reply)
         answer = without_thinking(reply.text)
         # Cut off in its prose, it may still have been reasoning, and its code only a draft.
-        partly = blocks and answer.count("```") % 2 and "repair" not in call.slot
+        in_code = answer.count("```") % 2 or answer.count("<<< SEARCH") > answer.count(
+            ">>> REPLACE"
+        )
+        partly = blocks and in_code and "repair" not in call.slot
         unanswered = (reply.usage.cut_off and not partly) or not answer.strip()
         if unanswered and not reply.usage.replayed:
             self._ledger.set_aside(call)
@@ -72,13 +103,23 @@ class LLM:
             raise
         return answer
 
-    def _obtain(self, call: Call | None, prompt: str) -> Reply:
+    def _halt(self) -> None:
+        self._closed.set()
+        self._halted.set()
+        self._closed, self._halted = threading.Event(), threading.Event()
+
+    def _obtain(self, call: Call | None, prompt: str, parent: str = "") -> Reply:
         # Not the SDK's retries: they are silent, uncounted, and blind to an error in a 200.
-        retries, halted = 0, self._halted
-        while not halted.is_set():
+        retries, closed, halted = 0, self._closed, self._halted
+        tokens = estimate_tokens(prompt)
+        while True:
+            request = Request(call, prompt, self.budget.reserve(tokens), halted)
+            if closed.is_set():
+                self.budget.settle(tokens, request.reply_limit, None, answered=False)
+                raise PlannerError("The planner was not asked, as the work was stopped.")
             try:
                 with _finishing_first():
-                    return self._attempt(call, prompt, halted)
+                    return self._attempt(request, parent)
             except ServerFault as fault:
                 if fault.adapted:
                     continue
@@ -90,19 +131,19 @@ class LLM:
                 logger.warning(
                     "%s Retry %d of %d in %.0f s.", fault, retries, self._config.retries, wait
                 )
-                halted.wait(wait)
-        raise PlannerError("The evaluation was stopped.")
+                closed.wait(wait)
 
-    def _attempt(self, call: Call | None, prompt: str, halted: threading.Event) -> Reply:
-        budget, ledger = self.budget, self._ledger
-        request = Request(call, prompt, budget.reserve(prompt), halted)
+    def _attempt(self, request: Request, parent: str) -> Reply:
+        budget, ledger, call = self.budget, self._ledger, request.call
         # Until a server says what it cost, a request counts in full, also after a kill.
-        cost, longest = request.at_most if self._planner.billed else None, 0
+        cost, answered = budget.priced(request.at_most) if self._planner.billed else None, False
         try:
             if call and ledger:
-                ledger.begin(call, prompt, cost)
+                ledger.begin(call, request.prompt, cost, parent)
             reply = self._planner.answer(request)
-            cost, longest = reply.usage, reply.usage.reply_tokens
+            cost, answered = budget.priced(reply.usage), True
+            parent = reply.parent if cost.replayed else parent
+            reply = Reply(text=reply.text, usage=cost, parent=parent)
             if call and ledger:
                 ledger.save(call, reply)
             return reply
@@ -111,12 +152,12 @@ class LLM:
             assert ledger
             raise ledger.awaiting(call) from None
         except ServerFault as fault:
-            cost = fault.usage
+            cost = fault.usage and budget.priced(fault.usage)
             if call and ledger:
                 ledger.fail(call, cost)
             raise
         finally:
-            budget.settle(request.at_most.tokens, cost.tokens if cost else 0, longest)
+            budget.settle(request.at_most.prompt_tokens, request.reply_limit, cost, answered)
 
     def _why_no_answer(self, usage: Usage) -> PlannerError:
         config = self._config
@@ -126,7 +167,7 @@ class LLM:
                 "have refused, or ended within its reasoning. Try again, or name another."
             )
         cut = f"the reply was cut off at {usage.reply_tokens:,} tokens, before it held an answer"
-        if config.token_budget - self.budget.spent < config.max_reply_tokens - usage.reply_tokens:
+        if self.budget.room() < config.max_reply_tokens - usage.reply_tokens:
             return self.budget.exhausted(cut)
         return PlannerError(
             f"In the planner's last call {cut}. Reasoning counts too. Raise "
@@ -148,7 +189,7 @@ def _finishing_first() -> Iterator[None]:
     def hold(*_: object) -> None:
         pressed.set()
         signal.signal(signal.SIGINT, usual)
-        logger.warning("Stopping once the planner's reply is saved. Ctrl-C again gives it up.")
+        logger.warning(_STOPPING)
 
     signal.signal(signal.SIGINT, hold)
     try:

@@ -11,7 +11,7 @@ from copic.core.files import check_room, read_record, read_text, write_atomicall
 from copic.llm.calls import Call, Reply, Usage
 
 FOLDER = "replies"
-PROMPT, REPLY, USAGE = "prompt.md", "reply.md", "usage.json"
+PROMPT, REPLY, USAGE, PARENT = "prompt.md", "reply.md", "usage.json", "parent.py"
 _UNUSED = "-unused-"  # in the slot of a request that was paid for, but is asked again
 _ROOM = 2**20  # bytes that must be free for a reply before it is asked for
 
@@ -28,12 +28,13 @@ class Ledger:
         path, usage = call.file(self.folder, REPLY), call.file(self.folder, USAGE)
         if not path.exists():
             return None
-        text = read_text(path)
+        text, parent_file = read_text(path), call.file(self.folder, PARENT)
+        parent = read_text(parent_file) if parent_file.exists() else ""
         if usage.exists():
-            return Reply(text=text, usage=read_record(usage, Usage))
+            return Reply(text=text, usage=read_record(usage, Usage), parent=parent)
         if not text.strip():
             return None  # made by hand, and nothing pasted into it yet
-        return Reply(text=text, usage=Usage.estimate(self.prompt(call), text))
+        return Reply(text=text, usage=Usage.estimate(self.prompt(call), text), parent=parent)
 
     def usages(self) -> dict[Call, Usage]:
         """By category, round and slot."""
@@ -50,17 +51,19 @@ class Ledger:
     def tokens(self) -> int:
         return sum(usage.tokens for usage in self.usages().values())
 
-    def begin(self, call: Call, prompt: str, cost: Usage | None) -> None:
+    def begin(self, call: Call, prompt: str, cost: Usage | None, parent: str = "") -> None:
         """Before a request is sent. `cost` counts until the request is saved or has failed."""
         check_room(self.folder, len(prompt.encode(errors="replace")) + _ROOM)
         self.set_aside(call)  # what a kill left of an earlier request
         write_atomically(call.file(self.folder, PROMPT), prompt + "\n")
+        self._write_parent(call, parent)
         if cost:
             self._write_usage(call, cost)
 
     def save(self, call: Call, reply: Reply) -> None:
         # The reply goes last: it must never be read without knowing whether it was cut off.
         self._write_usage(call, reply.usage)
+        self._write_parent(call, reply.parent)
         write_atomically(call.file(self.folder, REPLY), reply.text)
 
     def fail(self, call: Call, cost: Usage | None) -> None:
@@ -73,12 +76,12 @@ class Ledger:
     def awaiting(self, call: Call) -> AwaitingReplies:
         return AwaitingReplies({call.file(self.folder, PROMPT): call.file(self.folder, REPLY)})
 
-    def count_once(self, call: Call, reply: Reply) -> int:
-        """The tokens that a saved reply adds: none, unless it has just been put there by hand."""
+    def is_new(self, call: Call, reply: Reply) -> bool:
+        """Whether a saved reply has just been put there by hand. From now on it is counted."""
         if call.file(self.folder, USAGE).exists():
-            return 0
+            return False
         self._write_usage(call, reply.usage)
-        return reply.usage.tokens
+        return True
 
     def set_aside(self, call: Call) -> None:
         """Free the call to be asked again. Its reply is kept, and its tokens still count."""
@@ -96,6 +99,12 @@ class Ledger:
         ):
             if _UNUSED not in path.name:
                 self.set_aside(Call(category, round, path.name.removesuffix(f".{USAGE}")))
+
+    def _write_parent(self, call: Call, source: str) -> None:
+        if source:
+            write_atomically(call.file(self.folder, PARENT), source)
+        else:
+            call.file(self.folder, PARENT).unlink(missing_ok=True)
 
     def _write_usage(self, call: Call, usage: Usage) -> None:
         write_atomically(call.file(self.folder, USAGE), usage.model_dump_json() + "\n")

@@ -7,7 +7,7 @@ from copic.core.config import Config
 from copic.core.domain import Domain
 from copic.core.errors import CoPiCError
 from copic.core.files import refuse_links
-from copic.llm.calls import NoReply, Planner, Reply, Request, Unanswered
+from copic.llm.calls import SHARED, NoReply, Planner, Reply, Request, Unanswered
 from copic.llm.client import LLM
 from copic.llm.ledger import FOLDER, REPLY, Ledger
 
@@ -32,6 +32,7 @@ class ReplayPlanner:
         self._recording = Ledger(folder / FOLDER if (folder / FOLDER).is_dir() else folder)
         if not any(self._recording.folder.glob(f"*/round-*/*.{REPLY}")):
             raise CoPiCError(f"{folder} holds no recorded replies. Name a run folder.")
+        self.shared = (self._recording.folder / SHARED).is_dir()
 
     def answer(self, request: Request) -> Reply:
         assert request.call
@@ -40,7 +41,7 @@ class ReplayPlanner:
             raise NoReply("the recording ends")
         differs = request.prompt != self._recording.prompt(request.call)
         marks = {"replayed": True, "prompt_differs": differs}
-        return Reply(text=reply.text, usage=reply.usage.model_copy(update=marks))
+        return reply.model_copy(update={"usage": reply.usage.model_copy(update=marks)})
 
 
 def choose_planner(domain: Domain, config: Config) -> Planner | None:

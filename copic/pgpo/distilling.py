@@ -49,7 +49,9 @@ def distil(domain: Domain, run: Run, llm: LLM, experts: Sequence[Episode]) -> Pl
         call = Call(category, 0, config.pgpo.plan + (f"-repair-{attempt}" if attempt else ""))
         prompt = render("distil", prose=prose, rejected=text, problem=problem, **values)
         try:
-            text = "".join(llm.code(call, prompt, code_blocks)[-1:])
+            text = "".join(
+                llm.code(call, prompt, lambda r: code_blocks(r.text, r.usage.cut_off))[-1:]
+            )
         except NoReply as error:
             raise CoPiCError(
                 f"There is no plan for {category}: {error}. "

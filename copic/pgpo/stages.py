@@ -68,6 +68,8 @@ def start_stages(in_force: InForce, out: Path, resume: bool, bars: bool) -> Iter
         write_atomically(out / FRAME, backbone.chat.frame.model_dump_json(indent=2) + "\n")
         if experts:
             write_records(out / EXPERTS, experts)
+        if run.progress.validated < config.pgpo.iterations:
+            run.progress.finished = False  # it may have been, with fewer iterations
         yield Stages(run, backbone, workers, planner, bars)
 
 
@@ -168,7 +170,7 @@ class Stages:
         losses = json.loads(read_text(folder / LOSSES))
         entry = {"kind": "iteration", "iteration": iteration} | self._facts
         run.commit(entry | score.model_dump() | {"losses": losses})
-        logger.info("After %s, on validation tasks: %s", stage_name(iteration), score)
+        logger.info("After %s, on validation tasks: %s.", stage_name(iteration), score.words())
 
     def finish(self) -> None:
         run = self.run

@@ -119,6 +119,7 @@ class Job:
     seed: int
     temperature: float = 0.0
     trace: bool = False  # whether the episode keeps its decisions
+    screens: bool = False  # and what the env renders at each
     notes: tuple[str, ...] = ()  # for an actor, from earlier trials
     script: tuple[Move, ...] = ()  # played before the actor is asked
     draw: int = 0  # jobs that differ in this alone meet the same game, and sample differently

@@ -26,6 +26,7 @@ from copic.core.records import (
 )
 from copic.play.contracts import Actor, Job, Move, Offer, Selector, Turn
 from copic.play.decision import decide, log_probability, with_logits
+from copic.play.screens import screen_of, with_last_screens
 from copic.sandbox.host import Sandbox, packed
 
 
@@ -49,10 +50,12 @@ def play(
         if choice and choice.memo is not None:
             chance = log_probability(choice, job.temperature)
             game.tally.picks.append(Pick(choice.memo, choice.candidate, chance, game.actions))
+        screen = screen_of(env) if job.screens else None
         steps = game.run(decision.plan)
         if job.trace:
-            decisions.append(with_logits(decision, choice).model_copy(update={"steps": steps}))
-    return game.episode(decisions, tuple(faults.values()))
+            seen = {"steps": steps, "screen": screen}
+            decisions.append(with_logits(decision, choice).model_copy(update=seen))
+    return game.episode(with_last_screens(decisions), tuple(faults.values()))
 
 
 def play_stepwise(

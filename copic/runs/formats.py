@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -15,8 +15,10 @@ from copic.core.files import read_record
 from copic.core.records import FileName, Record
 from copic.core.registry import is_registered, registered_domain
 from copic.core.results import Score
+from copic.core.wording import figure
 
-FORMAT = 4
+FORMAT = 5
+NO_GAIN, NOTHING_TO_WIN = "it stopped improving", "nothing is left to win"  # why evolution ends
 TSL = "TSL: it learned on the held-out tasks"
 
 
@@ -28,6 +30,16 @@ class Manifest(Record):
     config: Config
     caveat: str | None = None  # the domain's, so that the run can be shown without it
     open_ended: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, fields: Any) -> Any:
+        """The margins of formats 1 to 4 were for a gate that looked only once."""
+        with suppress(LookupError, TypeError, AttributeError):  # validation names what is wrong
+            if fields["format"] < 5:
+                for section in ("evolution", "practice"):
+                    fields["config"].get(section, {}).pop("margin", None)
+        return fields
 
     @classmethod
     def of(cls, domain: Domain, config: Config, method: str) -> Self:
@@ -71,6 +83,34 @@ class Revision(Record):
     parent: FileName | None = None
     kept: bool
     reason: str
+    tuned: bool = False  # whether it is its parent with other constants
+    idea: str = ""  # what it tries
+    replaces: FileName | None = None  # in the pool, if that is not its parent
+    score: Score | None = None  # its own, on the tasks that decided
+    rival: Score | None = None  # the champion's, on the same tasks
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, fields: object) -> object:
+        """Formats 1 to 4 gave as the reason the scores of two pools, and no words."""
+        if isinstance(fields, dict) and str(fields.get("reason")).startswith("with it won"):
+            how = "better" if fields.get("kept") else "no better"
+            return fields | {"reason": f"the pool did {how} with it on the validation tasks"}
+        return fields
+
+    def outcome(self) -> str:
+        """The reason in words, and then its score."""
+        fate = "is kept" if self.kept else "is turned down"
+        return f"{fate}: {self.reason}{against(self.score, self.rival)}"
+
+
+def against(score: Score | None, rival: Score | None) -> str:
+    if not (score and rival):
+        return ""
+    told = f"reward {figure(score.mean_reward)} vs {figure(rival.mean_reward)}"
+    if score.successes != rival.successes:
+        told += f", wins {score.successes} vs {rival.successes}"
+    return f" ({told})"
 
 
 class CategoryProgress(BaseModel):
@@ -79,6 +119,9 @@ class CategoryProgress(BaseModel):
     pool: list[FileName] = []
     served_by: FileName | None = None  # one program alone, instead of the selector
     leader: FileName | None = None  # its best program
+    champions: list[FileName] = []  # those that have led, from the best first program on
+    doubt: str | None = None  # why the gate could not tell
+    overruled: list[str] = []  # where its selector gains on the leader
     checkpoint: int = 0  # the batch after which its selector was saved; 0 is untrained
     verdict: str | None = None  # how that selector did against the leader
     validation: Score | None = None  # as the category is now served

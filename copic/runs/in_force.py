@@ -7,6 +7,7 @@ from typing import Any
 from copic.core.config import Config
 from copic.core.domain import Domain
 from copic.core.errors import CoPiCError
+from copic.runs.formats import NO_GAIN, NOTHING_TO_WIN
 from copic.runs.run import Run
 from copic.runs.trust import require_consent, taken_over
 from copic.runs.writing import check_free
@@ -21,8 +22,22 @@ MACHINE: dict[str, Any] = {
 # They say where and with whose help a run goes on, not what it learns.
 _MOVABLE = (
     *("workers", "ray", "selector.device", "pgpo.device", "pgpo.recompute"),
-    *("episode_timeout", "planner.", "practice.minutes", "sandbox.max_state_bytes"),
+    *("episode_timeout", "planner.", "practice.minutes", "tuning.", "sandbox.max_state_bytes"),
 )
+# More of any of these extends a run, as more rounds do.
+_GROWING = (
+    *("episodes", "evolution.patience", "pgpo.iterations"),
+    *("practice.episodes", "practice.minutes", "practice.patience"),
+)
+
+
+@dataclass(frozen=True)
+class Reopening:
+    categories: list[str]  # whose evolution goes on
+    grown: set[str]  # the settings of which there is now more
+
+    def __bool__(self) -> bool:
+        return bool(self.categories or self.grown)
 
 
 @dataclass(frozen=True)
@@ -66,10 +81,11 @@ class InForce:
         if self.asked.planner.name and asked["planner.name"] != saved.planner.name:
             kept["planner"]["options"] = {}  # they were another model's
         for key in _dotted(self.asked.given()):
-            if key.startswith(_MOVABLE):
+            grows = key in _GROWING and _size(self.fresh(), key) >= _size(saved, key)
+            if key.startswith(_MOVABLE) or key == "evolution.rounds" or grows:
                 section, _, name = key.rpartition(".")
                 (kept[section] if section else kept)[name] = asked[key]
-            elif asked[key] != saved.flat()[key]:
+            elif asked[key] != saved.flat()[key] and key != "evolution.shared":
                 raise other_setting(run, key, asked[key], "resume, or train into a new folder")
         return Config.layered(kept)
 
@@ -81,17 +97,24 @@ class InForce:
         model = {"pgpo": {"model": _model_folder(self.asked.pgpo.model)}}
         return Config.layered(own, saved, self.asked.given(), model)
 
-    def reopened(self, run: Run) -> list[str]:
-        """The categories with no program, and those that waited for what is now asked for."""
+    def reopening(self, run: Run) -> Reopening:
+        """What the settings now asked for give a run to do that it had finished with."""
+        saved, config = run.manifest.config, self.resuming(run)
         named = any(self.asked.given().get("planner", {}).values())
-        changed = (
-            named
-            and self.resuming(run).planner.model_dump() != run.manifest.config.planner.model_dump()
-        )
-        categories = run.progress.categories
-        return [
-            name for name, its in categories.items() if not its.pool or (its.paused and changed)
-        ]
+        new_planner = named and config.planner.model_dump() != saved.planner.model_dump()
+        grown = {key for key in _GROWING if _size(config, key) > _size(saved, key)}
+        # With no limit on rounds, naming one beyond those played asks for more too.
+        asked_rounds = self.asked.evolution.rounds or 0
+        categories = []
+        for name, its in run.progress.categories.items():
+            more = "evolution.patience" in grown or (
+                asked_rounds > its.evolved and asked_rounds != saved.evolution.rounds
+            )
+            at_its_limit = not its.stopped and its.evolved >= saved.last_round
+            can_go_on = its.paused or at_its_limit or its.stopped in (NO_GAIN, NOTHING_TO_WIN)
+            if not its.pool or (its.paused and new_planner) or (more and can_go_on):
+                categories.append(name)
+        return Reopening(categories, grown)
 
     def _saved(self, run: Run) -> Config:
         manifest = run.manifest
@@ -109,6 +132,10 @@ def other_setting(run: Run, key: str, asked: object, purpose: str) -> CoPiCError
     return CoPiCError(
         f"{run.folder} was started with {key} = {saved}, not {asked}. Leave it out to {purpose}."
     )
+
+
+def _size(config: Config, key: str) -> float:
+    return float(config.flat()[key])
 
 
 def _absolute(path: str | Path | None) -> Path | None:

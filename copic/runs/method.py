@@ -53,13 +53,16 @@ class Method(ABC):
         limit: int | None = None,
         max_steps: int | None = None,
         seed: int = 0,
+        against: "Method | None" = None,
     ) -> Result:
         """Play a split, by default the held-out one, with no learning.
 
-        `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones.
+        `limit` counts tasks in all. Where tasks are generated, `seed` draws other ones. An agent
+        that it is `against` plays the same tasks, for a paired comparison.
         """
         config = self.player.config.updated({"categories": categories, "max_steps": max_steps})
-        return evaluate(self.player, config, split, limit, seed, self._bars)
+        rival = against.player if against else None
+        return evaluate(self.player, config, split, limit, seed, self._bars, rival)
 
     @property
     def player(self) -> Player:
@@ -78,8 +81,7 @@ class Method(ABC):
         if not Run.exists(out):
             return True
         run = Run(out)
-        self._in_force.resuming(run)  # refuses other settings
-        return not run.progress.finished or bool(self._in_force.reopened(run))
+        return bool(self._in_force.reopening(run)) or not run.progress.finished
 
     def _adopt(self, out: Path) -> Self:
         """Act as the run was trained to, on this machine and within the limits asked for."""

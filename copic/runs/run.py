@@ -7,8 +7,9 @@ from copic.core.domain import Domain
 from copic.core.env import Json
 from copic.core.errors import CoPiCError
 from copic.core.files import read_record, read_records, read_text, refuse_links
-from copic.core.records import Episode, Pool, Program
+from copic.core.records import Episode, Pool, Program, digest
 from copic.core.registry import registered_domain
+from copic.core.tasks import Part
 from copic.llm.ledger import FOLDER, Ledger
 from copic.runs.formats import TSL, Manifest, Progress
 
@@ -19,6 +20,7 @@ class Run:
             raise CoPiCError(f"{folder} is not a run folder: it has no run.json.")
         refuse_links(folder)
         self.folder, self.metrics_file = folder, folder / "metrics.jsonl"
+        self.served_file = folder / "episodes" / "served.jsonl"
         self.manifest = Manifest.read(folder / "run.json")
         self.progress = read_record(folder / "progress.json", Progress)
         self.ledger = Ledger(folder / FOLDER)
@@ -69,6 +71,12 @@ class Run:
         alone = self.progress.categories[category].served_by
         return tuple(program for program in self.led(category) if alone in (None, program.name))
 
+    def first_pool(self, category: str) -> Pool:
+        """The programs that were given or drafted, before any tuning."""
+        revisions = self.progress.categories[category].revisions
+        first = (each for each in revisions if each.kept and not (each.round or each.tuned))
+        return tuple(self.program(category, each.name) for each in first)
+
     def pools_by_round(self, category: str) -> list[Pool]:
         """The pool as each round of evolution left it, from the first drafts on."""
         revisions, pools = self.progress.categories[category].revisions, []
@@ -76,10 +84,16 @@ class Run:
         for round in range(max((revision.round for revision in revisions), default=0) + 1):
             for revision in revisions:
                 if revision.kept and revision.round == round:
-                    place = names.index(revision.parent) if revision.parent else len(names)
+                    old = revision.replaces or revision.parent
+                    place = names.index(old) if old else len(names)
                     names[place : place + 1] = [revision.name]
             pools.append(tuple(self.program(category, name) for name in names))
         return pools
+
+    def batches(self) -> dict[int, int | None]:
+        """The round of each batch of training episodes. The selector's practice has none."""
+        entries = (each for each in self.metrics() if each["kind"] == "batch")
+        return {each["batch"]: None if "practised" in each else each["round"] for each in entries}
 
     def checkpoint(self, batch: int) -> Path:
         return self.folder / "selector" / f"batch-{batch}"
@@ -90,8 +104,11 @@ class Run:
     def batch_file(self, batch: int) -> Path:
         return self.folder / "episodes" / f"batch-{batch}.jsonl"
 
-    def validation_file(self, category: str, key: str) -> Path:
-        return self.folder / "validation" / category / f"{key}.jsonl"
+    def outcomes_file(self, category: str, pool: Pool, batch: int | None, part: Part) -> Path:
+        """Of one program alone, or of a pool with the selector as it was after `batch`."""
+        name = digest(pool) if batch is None else f"{digest(pool)}-batch-{batch}"
+        name += "" if part == "validation" else f"-{part}"
+        return self.folder / "validation" / category / f"{name}.jsonl"
 
     def program_file(self, category: str, name: str) -> Path:
         return self.folder / "programs" / category / f"{name}.py"

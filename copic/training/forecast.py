@@ -1,6 +1,7 @@
 """What a training would ask of the planner, worked out without asking."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,12 +9,15 @@ from copic.core.config import Config
 from copic.core.domain import Domain
 from copic.core.prompts import estimate_tokens
 from copic.core.records import Pool
-from copic.core.tasks import training_tasks
+from copic.core.tasks import guarded_tasks
 from copic.evolution.drafting import Situation, examples_from, prompt_for, situations_in
+from copic.evolution.families import Family, families
+from copic.llm.prices import find_price
 from copic.play.workers.crew import Workers
-from copic.training.start import given_pools
+from copic.training.start import as_shareable, given_pools
 
 _AROUND_A_PROGRAM = 50  # tokens for its heading and its score
+_TRIED = 2_000  # tokens for earlier revisions, and for where a selector overruled
 _PROBLEM = 200  # tokens for why it failed
 
 
@@ -26,44 +30,59 @@ class Forecast:
     tokens: int  # at most, within the budget
     tokens_without_repairs: int  # at most, if every program runs as it is first written
     budget: int
+    dollars: float | None  # at most, where the price is known
 
 
 def forecast(domain: Domain, config: Config) -> Forecast:
-    tasks = training_tasks(domain, config)
+    tasks = guarded_tasks(domain, config)
     has_planner = bool(config.planner.name or not config.programs)
     given: Mapping[str, Pool] = given_pools(config, list(tasks), has_planner)
+    config = as_shareable(config, None, given)
     budget, evolution = config.planner.token_budget, config.evolution
-    rounds = evolution.rounds if evolution.enabled else 0
+    rounds = config.last_round if evolution.enabled else 0
     first, planned, repairs = None, [], []
     with Workers(domain, config) as workers:
-        for category in tasks if has_planner else ():
-            situations = situations_in(workers.openings(tasks[category].training))
-            pool = given.get(category, ())
+        for family in families(tasks, config) if has_planner else ():
+            situations = situations_in(workers.openings(family.tasks.training))
+            pool = given.get(family.head, ())
             count = max(evolution.programs, len(pool))
             if not pool:
-                values = examples_from(situations)
-                prompt = prompt_for("init", domain, config, category, count=count, **values)
+                values = examples_from(situations, family)
+                prompt = prompt_for("init", domain, config, family, count=count, **values)
                 first = first or prompt
                 planned.append(estimate_tokens(prompt))
             given_size = (estimate_tokens(program.source) for program in pool)
             longest = max([config.planner.max_reply_tokens, *given_size])
-            empty = {"count": count, "pool": (), "alone": {}, "history": ""}
-            feedback = estimate_tokens(prompt_for("feedback", domain, config, category, **empty))
-            feedback += count * (longest + _AROUND_A_PROGRAM) + evolution.history_tokens
-            planned += [feedback] * rounds
-            repair = _repair_prompt(domain, config, category, situations) + longest
-            repairs += [repair] * (rounds + (not pool)) * count * evolution.repairs
+            planned += [_revision_prompt(domain, config, family, count, longest)] * rounds
+            repair = _repair_prompt(domain, config, family, situations) + longest
+            slots = max(count, evolution.revisions)
+            repairs += [repair] * (rounds + (not pool)) * slots * evolution.repairs
 
     def total(prompts: list[int]) -> int:
         return min(budget, sum(prompts) + len(prompts) * config.planner.max_reply_tokens)
 
-    return Forecast(first, len(planned + repairs), total(planned + repairs), total(planned), budget)
+    calls, tokens = planned + repairs, total(planned + repairs)
+    price = find_price(config.planner)
+    dollars = price and min(max(price) * tokens / 1e6, config.planner.dollar_budget or math.inf)
+    return Forecast(first, len(calls), tokens, total(planned), budget, dollars)
+
+
+def _revision_prompt(domain: Domain, config: Config, family: Family, count: int, size: int) -> int:
+    """With programs of `size` tokens: the pool, or a parent and one to merge with."""
+    evolution = config.evolution
+    empty = dict.fromkeys(
+        ("pool", "alone", "parent", "history", "tried", "overruled", "partner", "stalled"), ""
+    )
+    template, shown = ("revise", 2) if evolution.gate else ("feedback", count)
+    prompt = prompt_for(template, domain, config, family, count=count, max_lines=0, **empty)
+    around = evolution.history_tokens + evolution.gate * _TRIED
+    return estimate_tokens(prompt) + shown * (size + _AROUND_A_PROGRAM) + around
 
 
 def _repair_prompt(
-    domain: Domain, config: Config, category: str, situations: list[Situation]
+    domain: Domain, config: Config, family: Family, situations: list[Situation]
 ) -> int:
     """Without the program. A later state may be larger than these first ones."""
     task, state = max(situations, key=lambda situation: len(json.dumps(situation)))
-    values = {"source": "", "problem": "", "task": task, "state": state}
-    return estimate_tokens(prompt_for("repair", domain, config, category, **values)) + _PROBLEM
+    values = {"source": " ", "unapplied": "", "problem": "", "task": task, "state": state}
+    return estimate_tokens(prompt_for("repair", domain, config, family, **values)) + _PROBLEM

@@ -5,22 +5,28 @@ category's checkpoint. At the end, tasks that took no part in any of that say wh
 """
 
 import logging
+import math
 import random
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from copic.core.comparison import evidence
 from copic.core.domain import Domain, Task
 from copic.core.env import Json
 from copic.core.files import write_records
 from copic.core.records import Episode, derive_seed
-from copic.core.results import Score, improves, is_confirmed
+from copic.core.results import Score
 from copic.core.tasks import TrainingTasks
+from copic.core.wording import counted
+from copic.evolution.gates import Gate
+from copic.evolution.history import overrulings
 from copic.evolution.validation import Validation
-from copic.play.contracts import Job, Learner
+from copic.play.contracts import Job, Learner, Selector
 from copic.play.decision import has_choice
 from copic.play.workers.crew import Workers
-from copic.runs.formats import PracticeProgress
+from copic.runs.formats import PracticeProgress, against
 from copic.runs.writing import OpenRun
 from copic.selectors import make_selector
 
@@ -28,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 _STINT = 8  # batches
 _FEWEST_GAMES, _MOST_GAMES = 4, 72  # in a batch, each played several times
-_CONFIRMING = 64  # tasks of a category, at most
+_WATCHED = 8  # games of a category, to see where the selector departs from the leader
 _PRACTISED = 768  # tasks in all: a game that an env has set up before is often much quicker
 _SLOWDOWN = 0.7  # of the learning rates, after a stint that gained nothing
 _WARM_UP = 3  # stints, in which the choice may not change yet
@@ -43,7 +49,7 @@ class Practice:
         self._state = run.progress.practice
         pools = {name: run.led(name) for name in tasks}
         self._pools = {name: pool for name, pool in pools.items() if has_choice(pool)}
-        self._divisions = {name: self._divided(name) for name in self._pools}
+        self._practised = {name: self._to_practise(name) for name in self._pools}
 
     def teach(self, learner: Learner) -> None:
         if self._state.done or not self._pools:
@@ -70,7 +76,7 @@ class Practice:
             if not metrics:
                 logger.info("The plans hardly ever differ, so the selector has nothing to learn.")
                 return
-            self._check(learner, episodes, metrics)
+            self._check(learner, episodes, metrics, f" {_time_left(deadline).capitalize()}.")
             if time.monotonic() > deadline:
                 logger.info("Practice has had its %g minutes (practice.minutes).", config.minutes)
                 return
@@ -82,7 +88,7 @@ class Practice:
         metrics: Json = {}
         for number in range(_STINT):
             jobs = self._jobs(config.replays, state.games or _FEWEST_GAMES)
-            episodes = self._workers.play(jobs, learner.frozen(), f"Practice, {state.episodes:,}")
+            episodes = self._workers.play(jobs, learner.frozen(), _title(state.episodes, deadline))
             seed = derive_seed(self._config.seed, "practice", state.drawn)
             metrics = learner.learn(episodes, _SLOWDOWN**state.slowdowns, seed) or metrics
             state.episodes += len(episodes)
@@ -99,7 +105,7 @@ class Practice:
         state, names, firsts = self._state, list(self._pools), []
         for number in range(state.drawn, state.drawn + games):
             turn, place = divmod(number, len(names))
-            tasks, _ = self._divisions[names[place]]
+            tasks = self._practised[names[place]]
             seed = derive_seed(self._config.seed, "practice", number)
             job = Job(tasks[turn % len(tasks)], self._pools[names[place]], seed, trace=trace)
             firsts.append(replace(job, temperature=self._config.selector.temperature))
@@ -107,7 +113,9 @@ class Practice:
         jobs = [replace(job, draw=1, trace=trace or job is firsts[0]) for job in firsts]
         return jobs + [replace(job, draw=draw) for job in firsts for draw in range(2, replays + 1)]
 
-    def _check(self, learner: Learner, episodes: Sequence[Episode], metrics: Json) -> None:
+    def _check(
+        self, learner: Learner, episodes: Sequence[Episode], metrics: Json, note: str = ""
+    ) -> None:
         """A category takes the new checkpoint unless its last one is clearly better."""
         progress, state = self._progress, self._state
         progress.latest = progress.batches = batch = progress.batches + 1
@@ -115,19 +123,21 @@ class Practice:
         write_records(self._run.batch_file(batch), [e for e in episodes if e.decisions][:1])
         validation, played, record = self._validation(learner), list[Episode](), list[Episode]()
         for name, pool in self._pools.items():
-            its, new = progress.categories[name], validation.episodes(name, pool, batch)
-            if not (its.checkpoint and improves(validation.episodes(name, pool), new, margin=1)):
+            its = progress.categories[name]
+            after = partial(validation.together, pool, self._tasks[name].validation, "validation")
+            if not (its.checkpoint and evidence(after(its.checkpoint), after(batch)) > 1):
                 its.checkpoint = batch
-            played += new
-            record += validation.episodes(name, pool, state.record or batch)
+            played += after(batch)
+            record += after(state.record or batch)
         state.stints += 1
-        if not state.record or improves(played, record, margin=1):
+        if not state.record or evidence(played, record) > 1:
             state.record, state.stale = batch, 0
         elif state.stints > _WARM_UP or state.tutored:
             state.stale += 1
             state.slowdowns += 1
         score = Score.of(played)
-        logger.info("%s, after %s episodes: %s", learner.label, f"{state.episodes:,}", score)
+        words = score.words(not self._pools.keys() <= {*self._run.manifest.open_ended})
+        logger.info("Selector, after %s: %s.%s", counted(state.episodes, "episode"), words, note)
         entry = {"kind": "batch", "round": progress.validated, "batch": batch}
         practised = {"practised": state.episodes, "validation_reward": score.mean_reward}
         self._run.commit(entry | Score.of(episodes).model_dump() | metrics | practised)
@@ -135,12 +145,12 @@ class Practice:
     def _hand_over(self, tutor: Learner, pupil: Learner) -> None:
         """The pupil imitates the tutor, where that has found something to teach."""
         progress, validation = self._progress, self._validation(tutor)
-        gaining = [
-            name
-            for name, pool in self._pools.items()
-            if progress.categories[name].checkpoint
-            and improves(validation.episodes(name, pool), validation.alone(name, pool[0]), 1)
-        ]
+        gaining = False
+        for name, pool in self._pools.items():
+            if progress.categories[name].checkpoint:
+                tasks = self._tasks[name].validation
+                chosen, alone = validation.together(pool, tasks), validation.alone(pool[0], tasks)
+                gaining = gaining or evidence(chosen, alone) > 1
         lessons: list[Episode] = []
         if gaining:
             tutor.restore(self._run.checkpoint(progress.latest))
@@ -166,28 +176,45 @@ class Practice:
     def _confirm(self, learner: Learner) -> None:
         validation, entries = self._validation(learner), []
         for name, pool in self._pools.items():
-            its, (_, tasks) = self._progress.categories[name], self._divisions[name]
-            if not (its.checkpoint and tasks):
+            its, tasks = self._progress.categories[name], self._tasks[name]
+            if not its.checkpoint:
                 continue
-            chosen = validation.episodes(name, pool, confirming=tasks)
-            alone = validation.alone(name, pool[0], confirming=tasks)
-            scores = f"the selector {Score.of(chosen)}, and the best program {Score.of(alone)}"
-            its.verdict = f"on other tasks {scores}"
+            gate = Gate(validation, self._config)
+            verdict = gate.confirm(partial(validation.together, pool), pool[0], tasks)
+            its.verdict = f"the selector is {verdict.reason}{against(verdict.score, verdict.rival)}"
+            its.doubt = its.doubt or verdict.doubt
             logger.info("%s: %s.", name, its.verdict)
-            serves = is_confirmed(chosen, alone, self._config.practice.margin)
-            if serves or not self._config.selector.guarantee:
-                its.served_by, its.validation = None, Score.of(validation.episodes(name, pool))
-                entries.append(its.entry(name, self._progress.validated, "the selector's practice"))
+            its.served_by, served = pool[0].name, validation.alone(pool[0], tasks.validation)
+            if verdict.kept or not self._config.selector.guarantee:
+                its.served_by, served = None, validation.together(pool, tasks.validation)
+                its.overruled = self._overruled(name, validation.chooser(its.checkpoint))
+            its.validation = Score.of(served)
+            entries.append(its.entry(name, self._progress.validated, "the selector's practice"))
         self._state.done = True
         self._run.commit(*entries)
 
-    def _divided(self, category: str) -> tuple[Sequence[Task], Sequence[Task]]:
-        """The tasks to practise on and those to confirm on, which are the same for every seed."""
+    def _overruled(self, category: str, selector: Selector | None) -> list[str]:
+        """Where it gains by departing from the leader, which later prompts tell the planner."""
+        pool, tasks = self._pools[category], self._practised[category][:_WATCHED]
+        jobs = [Job(task, pool, derive_seed(task.id), trace=True) for task in tasks]
+        chosen = self._workers.play(jobs, selector, "")
+        alone = self._workers.play([replace(j, pool=pool[:1], trace=False) for j in jobs], None, "")
+        return overrulings(self._domain, chosen, alone)
+
+    def _to_practise(self, category: str) -> Sequence[Task]:
+        """The same for every seed, in another order."""
         tasks = sorted(self._tasks[category].training, key=lambda task: derive_seed(task.id, ""))
-        border = min(_CONFIRMING, len(tasks) // 4)
-        practised = tasks[border:][: max(_PRACTISED // len(self._pools), 32)]
+        practised = tasks[: max(_PRACTISED // len(self._pools), 32)]
         random.Random(derive_seed(self._config.seed, category)).shuffle(practised)
-        return practised, tasks[:border]
+        return practised
 
     def _validation(self, learner: Learner) -> Validation:
         return Validation(self._run, self._workers, self._tasks, learner)
+
+
+def _time_left(deadline: float) -> str:
+    return f"at most {max(0, math.ceil((deadline - time.monotonic()) / 60))} min left"
+
+
+def _title(episodes: int, deadline: float) -> str:
+    return f"Practice: {counted(episodes, 'episode')}, {_time_left(deadline)}"

@@ -9,10 +9,12 @@ from copic.core.config import Config
 from copic.core.errors import CoPiCError
 from copic.core.programs import read_pools
 from copic.core.records import Pool
-from copic.core.tasks import training_tasks
+from copic.core.tasks import guarded_tasks
 from copic.evolution.drafting import Drafting
+from copic.llm.calls import Planner
 from copic.llm.client import LLM
-from copic.llm.planners import choose_planner
+from copic.llm.planners import ReplayPlanner, choose_planner
+from copic.llm.prices import find_price
 from copic.play.contracts import Selector
 from copic.play.workers.crew import Workers
 from copic.runs.formats import Manifest
@@ -21,6 +23,7 @@ from copic.runs.run import Run
 from copic.runs.trust import require_consent
 from copic.runs.writing import open_run
 from copic.selectors import make_selector
+from copic.training.reopening import reopen
 from copic.training.steps import Training
 
 logger = logging.getLogger(__name__)
@@ -31,16 +34,19 @@ def start_training(in_force: InForce, out: Path, resume: bool, bars: bool) -> It
     domain, config = in_force.domain, in_force.training(out, resume)
     if config.baseline:
         raise CoPiCError(f"{config.baseline} has nothing to train. Evaluate it.")
-    planner, tasks = choose_planner(domain, config), training_tasks(domain, config)
-    new, reopened = list(tasks), []
+    planner, tasks = choose_planner(domain, config), guarded_tasks(domain, config)
+    new, reopening = list(tasks), None
     if Run.exists(out):
         earlier = Run(out)
-        begun, reopened = earlier.progress.categories, in_force.reopened(earlier)
+        begun, reopening = earlier.progress.categories, in_force.reopening(earlier)
         if new := [name for name in tasks if not (name in begun and begun[name].pool)]:
             require_consent(earlier, "--programs", config.programs, in_force.asked.programs)
     given = given_pools(config, new, has_planner=planner is not None)
+    if reopening is None:
+        config = as_shareable(config, planner, given)
     if domain.caveat:
         logger.info("Every result below: %s.", domain.caveat)
+    find_price(config.planner)  # which refuses a budget in money that it cannot keep
     selector = make_selector(domain, config)
     if isinstance(selector, Selector) and selector.llm:
         raise CoPiCError(f"The selector '{selector.label}' is for evaluation, not training.")
@@ -51,9 +57,15 @@ def start_training(in_force: InForce, out: Path, resume: bool, bars: bool) -> It
     ):
         llm = planner and LLM(planner, config.planner, run.ledger)
         drafting = Drafting(domain, config, llm) if llm else None
-        training = Training(run, tasks, workers, selector, drafting, given)
-        training.reopen(reopened)
-        yield training
+        if reopening:
+            reopen(run, reopening)
+        yield Training(run, tasks, workers, selector, drafting, given)
+
+
+def as_shareable(config: Config, planner: Planner | None, given: Mapping[str, Pool]) -> Config:
+    """Categories share no pool if they are given different ones, or were recorded apart."""
+    shared = planner.shared if isinstance(planner, ReplayPlanner) else config.evolution.shared
+    return config.updated({"evolution": {"shared": shared and len({*given.values()}) <= 1}})
 
 
 def given_pools(config: Config, categories: list[str], has_planner: bool) -> Mapping[str, Pool]:

@@ -1,9 +1,10 @@
 """The steps of training. Each skips what the run has already done, and commits as it goes."""
 
 import logging
-import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from copic.core.env import Json
 from copic.core.errors import CoPiCError, for_each
@@ -11,19 +12,23 @@ from copic.core.files import write_records
 from copic.core.records import Episode, Pool, derive_seed
 from copic.core.results import Score, mean_merit
 from copic.core.tasks import TrainingTasks
-from copic.evolution.drafting import Drafting
-from copic.evolution.gates import AcceptAll, Margin
-from copic.evolution.proposers import Brief, FirstDrafts, Given, Rewrites
-from copic.evolution.rounds import Evolution
+from copic.evolution.drafting import Drafting, Proposal
+from copic.evolution.families import Family, families
+from copic.evolution.gates import Gate
+from copic.evolution.proposers import Brief, Edits, FirstDrafts, Given, Proposer, Rewrites
+from copic.evolution.rounds import AcceptAll, Evolution
+from copic.evolution.search import Search
+from copic.evolution.tuning import Tuning
 from copic.evolution.validation import Standing, Validation
 from copic.play.contracts import Job, Learner, Selector
 from copic.play.decision import has_choice
 from copic.play.workers.crew import Workers
-from copic.runs.formats import CategoryProgress, PracticeProgress
+from copic.runs.formats import CategoryProgress
 from copic.runs.run import read_episodes
 from copic.runs.writing import OpenRun
 from copic.selectors import follows_leader
 from copic.selectors.blind import Chance
+from copic.training.measuring import measure
 from copic.training.practice import Practice
 
 logger = logging.getLogger(__name__)
@@ -41,86 +46,95 @@ class Training:
     ) -> None:
         self._run, self._tasks, self._workers = run, tasks, workers
         self._drafting, self._given = drafting, given
-        self._config, self._progress = run.manifest.config, run.progress
+        self._config = config = run.manifest.config
+        self._progress = run.progress
+        self._families = families(tasks, config)
         # One that starts at the best program waits for the programs to settle: until then they
-        # are judged alone, and take turns at random.
-        waits = follows_leader(self._config.selector)
+        # are judged alone.
+        waits = follows_leader(config.selector)
         self._selector = Chance() if waits else selector
         self._apprentice = selector if waits and isinstance(selector, Learner) else None
         self._validation = validation = Validation(run, workers, tasks, None if waits else selector)
-        config = self._config.evolution
-        gate = Margin(validation, config) if config.gate else AcceptAll()
-        self._evolution = Evolution(run, validation, gate, [Rewrites(drafting)] if drafting else [])
+        reviser = (Edits if config.evolution.gate else Rewrites)(drafting) if drafting else None
+        self._evolution: Evolution = AcceptAll(run, validation, reviser)
+        if config.evolution.gate:
+            gate, tuning = Gate(validation, config), Tuning(workers, config)
+            self._evolution = Search(run, validation, reviser, gate, tuning)
         if isinstance(self._selector, Learner) and not run.progress.latest:
             self._selector.save(run.checkpoint(0))
-
-    def reopen(self, categories: Sequence[str]) -> None:
-        """Go on with categories that had stopped. Rounds are added for what they have missed."""
-        progress = self._progress
-        for name in categories:
-            if not (progress.categories[name].pool or progress.categories[name].paused):
-                self._run.ledger.set_aside_round(name, 0)
-                progress.categories[name] = CategoryProgress(evolved=-1)
-            its = progress.categories[name]
-            its.stopped, its.paused, progress.finished = None, False, False
-            its.delay = math.ceil(progress.batches / self._config.batches) - max(0, its.evolved)
-            if self._apprentice:  # it starts again, on the programs that are to come
-                progress.practice, progress.latest = PracticeProgress(), 0
-                for other in progress.categories.values():
-                    other.checkpoint, other.served_by = 0, other.leader
-            self._run.commit()
 
     def generate(self) -> None:
         """Give every category its first programs: the user's, or else the planner's."""
 
-        def start(category: str) -> None:
-            if given := self._given.get(category):
-                self._evolution.start(Given(given), Brief(category, 0, ()), "given")
-            else:
-                assert self._drafting
-                brief = Brief(category, 0, self._workers.openings(self._tasks[category].training))
-                self._evolution.start(FirstDrafts(self._drafting), brief, "first draft")
+        def request(family: Family) -> tuple[Proposer, Brief]:
+            if given := self._given.get(family.head):
+                return Given(given), Brief(family, 0, ())
+            assert self._drafting
+            openings = self._workers.openings(family.tasks.training)
+            return FirstDrafts(self._drafting), Brief(family, 0, openings)
+
+        def start(brief: Brief, proposal: Proposal) -> None:
+            origin = "given" if self._given.get(brief.family.head) else "first draft"
+            self._evolution.start(brief, proposal, origin)
+            self._run.commit()
+            settle(brief.family)
+
+        def settle(family: Family) -> None:
+            self._evolution.settle(family)
             self._run.commit()
 
         begun = self._progress.categories
-        for_each([c for c in self._tasks if c not in begun or begun[c].lacks_drafts], start)
+        new = [f for f in self._families if f.head not in begun or begun[f.head].lacks_drafts]
+        self._propose(map(request, new), start)
+        for family in self._families:
+            if family not in new:
+                settle(family)
 
-    def rounds(self) -> range:
+    def rounds(self) -> Iterator[int]:
         """Those that are still to be done."""
-        delay = max(its.delay for its in self._progress.categories.values())
-        return range(self._progress.validated + 1, self._config.evolution.rounds + delay + 1)
+        while any(
+            self._is_in(its, self._progress.validated + 1)
+            for its in self._progress.categories.values()
+        ):
+            yield self._progress.validated + 1
 
     def evolve(self, round: int) -> None:
-        """Revise each category that is still improving, from the last round's episodes."""
-        config = self._config.evolution
+        """Revise each family that is still improving, from the last round's episodes."""
+        config, evolution = self._config, self._evolution
         history = {
-            name: deque[Episode](maxlen=config.history_episodes)
-            for name, its in self._progress.categories.items()
-            if its.evolved < round - its.delay <= config.rounds and not its.stopped
+            family.name: deque[Episode](maxlen=config.evolution.history_episodes)
+            for family in self._families
+            if (its := evolution.progress(family)).evolved < round - its.delay <= config.last_round
+            and not its.stopped
         }
+        names = {name: family.name for family in self._families for name in family.categories}
         for batch in self._batches(round - 1) if history else ():
             for episode in read_episodes(self._run.batch_file(batch)):
-                if episode.category in history:
-                    history[episode.category].append(episode)
+                history.get(names[episode.category], deque()).append(episode)
 
-        def revise(category: str) -> None:
-            self._evolution.evolve(category, list(history[category]))
-            self._run.commit(self._serve(category, round, "evolution"))
+        def request(family: Family) -> tuple[Proposer, Brief]:
+            assert evolution.reviser
+            return evolution.reviser, evolution.brief(family, list(history[family.name]))
 
-        for_each(history, revise)
+        def revise(brief: Brief, proposal: Proposal) -> None:
+            evolution.revise(brief, proposal)
+            self._run.commit(*(self._serve(c, round, "evolution") for c in brief.family.categories))
+
+        if history:
+            logger.info("Round %d: asking for revisions.", round)
+        self._propose(map(request, [f for f in self._families if f.name in history]), revise)
 
     def practise(self, round: int) -> None:
         """Play this round's training episodes in batches, and learn after each."""
-        for batch in self._batches(round):
-            if batch > self._progress.batches:
-                title = f"Round {round}, batch {batch}"
-                episodes, metrics = self._play(self._jobs(round, batch), batch, title)
+        for place in range(len(self._batches(round)), self._config.batches):
+            batch = self._progress.batches + 1
+            if jobs := self._jobs(round, batch):
+                title = f"Round {round}, batch {place + 1} of {self._config.batches}"
+                episodes, metrics = self._play(jobs, batch, title)
                 write_records(self._run.batch_file(batch), episodes)
                 self._progress.batches = batch
-                if episodes:
-                    logger.info("%s: %s", title, score := Score.of(episodes))
-                    entry = {"kind": "batch", "round": round, "batch": batch}
-                    self._run.commit(entry | score.model_dump() | metrics)
+                entry = {"kind": "batch", "round": round, "batch": batch}
+                self._run.commit(entry | Score.of(episodes).model_dump() | metrics)
 
     def validate(self, round: int) -> None:
         """Give each category the better of two checkpoints, and settle how it is served."""
@@ -137,9 +151,11 @@ class Training:
             if not rival or _merits(latest) >= _merits(self._validation.standing(category, pool)):
                 its.checkpoint = checkpoint
             entries.append(self._serve(category, round, "practice"))
-            entries[-1]["latest"] = Score.of(latest.together).model_dump()
-            if round == its.delay or isinstance(self._selector, Learner):
-                logger.info("%s, on validation tasks: %s", category, its.validation)
+            entries[-1]["latest"] = Score.of(latest.together or latest.served).model_dump()
+            if isinstance(self._selector, Learner):
+                assert its.validation
+                words = its.validation.words(category not in self._run.manifest.open_ended)
+                logger.info("%s, after round %d: %s.", category, round, words)
         progress.validated = round
         played = {"validation_episodes": self._validation.episodes_played()}
         self._run.commit(*(entry | played for entry in entries))
@@ -150,6 +166,10 @@ class Training:
             Practice(self._run, self._tasks, self._workers, learner.domain).teach(learner)
 
     def finish(self) -> None:
+        """Measure the gain, on tasks that have decided nothing."""
+        served = {c: its for c, its in self._tasks.items() if self._progress.categories[c].pool}
+        selector = self._apprentice or self._selector
+        measure(replace(self._validation, selector=selector), served)
         empty = {c: its.stopped for c, its in self._progress.categories.items() if not its.pool}
         self._progress.finished = not empty
         self._run.commit()
@@ -157,23 +177,42 @@ class Training:
             causes = "; ".join(f"'{category}', as {cause}" for category, cause in empty.items())
             raise CoPiCError(f"There is no program for {causes}. Mend that and resume.")
 
-    def _batches(self, round: int) -> range:
-        count = self._config.batches
-        return range(round * count + 1, (round + 1) * count + 1)
+    def _propose(
+        self, requests: Iterable[tuple[Proposer, Brief]], take: Callable[[Brief, Proposal], None]
+    ) -> None:
+        """All requests are under way at once, and the first replies are judged meanwhile."""
+        with self._drafting.llm.threads() if self._drafting else ThreadPoolExecutor(1) as threads:
+            sent = [(brief, threads.submit(who.propose, brief)) for who, brief in requests]
+            for_each(sent, lambda each: take(each[0], each[1].result()))
+
+    def _is_in(self, its: CategoryProgress, round: int) -> bool:
+        """Whether a category has anything to do in that round of the run."""
+        own = round - its.delay
+        goes_on = not its.stopped or isinstance(self._selector, Learner)
+        return own <= max(0, its.evolved) or (goes_on and own <= self._config.last_round)
+
+    def _batches(self, round: int) -> list[int]:
+        """Those of the round that have been played."""
+        return [batch for batch, its in self._run.batches().items() if its == round]
 
     def _jobs(self, round: int, batch: int) -> list[Job]:
         """A batch's share of the episodes of each category that has something left to learn."""
         config, jobs = self._config, []
         first, last = ((n * config.episodes) // config.batches for n in (batch - 1, batch))
-        for category, tasks in self._tasks.items():
-            its, pool = self._progress.categories[category], self._run.pool(category)
-            evolves = round - its.delay < config.evolution.rounds and not its.stopped
+        pools = {}
+        for category, its in self._progress.categories.items():
+            pool = self._run.pool(category)
+            evolves = round - its.delay < config.last_round and not its.stopped
             learns = isinstance(self._selector, Learner) and has_choice(pool)
+            if its.champions and not self._validation.selector:
+                pool = (self._run.program(category, its.champions[-1]),)
             # A category's first round is played in any case, so that the report has episodes.
-            if evolves or learns or (pool and round == its.delay):
-                for n in range(first, last):
-                    seed = derive_seed(config.seed, category, n)
-                    jobs.append(Job(tasks.nth(n), pool, seed, config.selector.temperature, True))
+            if pool and (evolves or learns or round == its.delay):
+                pools[category] = pool
+        for n in range(first, last):
+            for category, pool in pools.items():
+                seed, task = derive_seed(config.seed, category, n), self._tasks[category].nth(n)
+                jobs.append(Job(task, pool, seed, config.selector.temperature, True))
         return jobs
 
     def _play(self, jobs: Sequence[Job], batch: int, title: str) -> tuple[list[Episode], Json]:
@@ -182,7 +221,7 @@ class Training:
             return self._workers.play(jobs, selector, title), {}
         selector.restore(self._run.checkpoint(self._progress.latest))
         episodes = self._workers.play(jobs, selector.frozen(), title)
-        planned = (config.evolution.rounds + 1) * config.batches
+        planned = (config.last_round + 1) * config.batches
         remaining = 1 - (min(batch, planned) - 1) / planned
         if metrics := selector.learn(episodes, remaining, derive_seed(config.seed, batch)):
             selector.save(self._run.checkpoint(batch))
@@ -193,7 +232,7 @@ class Training:
         progress = self._progress.categories[category]
         standing = self._validation.standing(category, self._run.pool(category))
         progress.served_by, progress.validation = standing.served_by, Score.of(standing.served)
-        if self._validation.selector is None:
+        if self._validation.selector is None or progress.champions:
             progress.leader = standing.leader
         return progress.entry(category, round, after)
 

@@ -136,7 +136,7 @@ def test_the_bundled_programs_win_wherever_the_apples_lie(house):
 
 
 def test_training_replays_the_bundled_replies_and_the_example_plays(house, tmp_path, capsys):
-    config = Config(episodes=4, ppo={"updates": 1}, categories=["clean"])
+    config = Config(episodes=4, tuning={"episodes": 0}, categories=["clean"])
     CoPiCAgent(house, selector="random", config=config).learn(tmp_path)
     assert all(usage.replayed for usage in Run(tmp_path).ledger.usages().values())
     runpy.run_path(EXAMPLES / "alfworld_agent.py")["watch"](CoPiCAgent.load(tmp_path, house))

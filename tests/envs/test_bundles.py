@@ -2,26 +2,21 @@ import pytest
 
 from copic import load_domain
 from copic.core.programs import read_pools
-from copic.llm.calls import Call
+from copic.llm.calls import SHARED, Call
+from copic.llm.edits import read_revisions
 from copic.llm.ledger import Ledger
-from copic.llm.replies import code_blocks, extract_programs
+from copic.llm.replies import code_blocks
 from copic.pgpo.plans import Plan
 
 
-@pytest.mark.parametrize(
-    ("name", "rounds"),
-    [("alfworld", 1), ("nethack", 3), ("sc2", 3), ("textcraft", 1), ("custom_domain:Taxi", 1)],
-)
-def test_each_bundled_program_is_a_recorded_one_unchanged(name, rounds):
+@pytest.mark.parametrize("name", ["alfworld", "nethack", "sc2", "textcraft", "custom_domain:Taxi"])
+def test_each_bundled_program_is_a_recorded_one_unchanged(name):
     domain = load_domain(name)
     ledger = Ledger(domain.bundle / "replies")
-    best = read_pools(domain.bundle / "programs", domain.categories)
-    assert [len(pool) for pool in best.values()] == [1] * len(domain.categories)
-    for path in domain.bundle.glob("programs/*/*.py"):
-        category, source = path.parent.name, path.read_text()
-        calls = [call for call in ledger.usages() if call.category == category]
-        assert any(source in extract_programs(ledger.reply(call).text) for call in calls)
-        assert {call.round for call in calls} >= set(range(rounds + 1))
+    for category, [bundled] in read_pools(domain.bundle / "programs", domain.categories).items():
+        calls = [call for call in ledger.usages() if call.category in (category, SHARED)]
+        written = [each for call in calls for each in read_revisions(ledger.reply(call))]
+        assert bundled.source in [each.source for each in written if not each.problem]
 
 
 @pytest.mark.parametrize("name", ["alfworld", "textcraft"])

@@ -256,8 +256,8 @@ def test_item_names_and_kinds(text, name, kind):
 
 
 def test_training_replays_the_bundled_replies_and_the_example_plays(tmp_path, capsys):
-    config = Config(categories=["drink"], episodes=2, validation_tasks=3, evolution={"rounds": 1})
-    CoPiCAgent("nethack", selector="random", config=config).learn(tmp_path)
-    assert len(Run(tmp_path).progress.categories["drink"].revisions) >= 6
+    config = Config(categories=["drink"], episodes=2, validation_tasks=3, confirming_tasks=3)
+    CoPiCAgent("nethack", selector="first", config=config).learn(tmp_path)
+    assert len(Run(tmp_path).pool("drink")) == 3
     runpy.run_path(ROOT / "examples" / "nethack_agent.py")["main"]("drink", tmp_path, pause=0)
     assert "Dlvl:" in capsys.readouterr().out

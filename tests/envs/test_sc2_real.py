@@ -14,7 +14,7 @@ from folders import ROOT
 from s2clientprotocol import error_pb2 as errors, raw_pb2 as raw
 from sc2_server import GameServer, Match, Recording
 
-from copic import CoPiCAgent, CoPiCError, Task, load_domain
+from copic import Config, CoPiCAgent, CoPiCError, Task, load_domain
 from copic_envs.sc2 import RealStarCraft
 from copic_envs.sc2.base import Base
 from copic_envs.sc2.economy import GAS_SLOTS, SCALE
@@ -190,8 +190,8 @@ def test_ability_ids_come_from_the_running_game(game, env):
 def test_a_run_from_the_simulator_plays_in_a_launched_game_which_is_then_ended(sc2_data, tmp_path):
     install(STAND_IN)
     programs = load_domain("sc2").bundle / "programs"
-    config = tmp_path / "config.toml"
-    config.write_text('categories = ["easy"]\nvalidation_tasks = 2')
+    few = dict.fromkeys(("validation_tasks", "confirming_tasks", "episodes"), 1)
+    config = Config(categories=["easy"], tuning={"episodes": 0}, **few)
     CoPiCAgent("sc2", programs=programs, selector="random", config=config).learn(tmp_path / "run")
     result = CoPiCAgent.load(tmp_path / "run", "sc2-real").evaluate("validation", limit=1)
     assert (result.successes, result.caveats) == (1, ())

@@ -37,16 +37,16 @@ def test_a_better_revision_is_kept_and_a_worse_one_turned_down(train):
     agent, progress = train(reply(FIRST, LAST), revisions, evolution={"programs": 2})
     assert progress.pool == ["round1-1", "round0-2"]
     assert not verdicts(progress)["round1-2"]
-    assert progress.revisions[-1].parent == "round0-2"
+    assert progress.revisions[-1].parent == "round0-1"
     assert progress.served_by == "round1-1"
     result = agent.evaluate()
     assert (result.successes, result.mean_steps, result.llm_tokens) == (12, 1, 0)
 
 
 def test_a_category_that_stops_improving_stops_costing_tokens(train, server):
-    _, progress = train(reply(FIRST), reply(STUBBORN), evolution=ONE | {"rounds": 5})
+    _, progress = train(reply(FIRST), reply(STUBBORN), evolution=ONE | {"rounds": 9})
     assert (progress.pool, progress.stopped) == (["round0-1"], "it stopped improving")
-    assert len(server.requests) == 2
+    assert len(server.requests) == 1 + Config().evolution.patience
 
 
 def test_the_paper_preset_has_no_gate_and_no_guarantee(train):
@@ -69,18 +69,18 @@ def test_repair_is_bounded_and_nothing_unfit_is_adopted(train, server, useless):
 
 
 def test_the_history_leads_with_what_went_wrong_and_fits_its_budget(train, server):
-    given = {"a": STUBBORN, "b": BROKEN}
-    evolution = {"programs": 2, "history_tokens": 300}
+    given = {"a": program('["open " + state["box" if task["hint"] == "blue" else "shut"][0][:3]]')}
+    evolution = {"history_tokens": 400}
     train(reply(HINTED, FIRST), given=given, evolution=evolution)
     history = server.prompts[0].partition("In all")[2].partition("# Your answer")[0]
-    order = ["with line 2: KeyError", "`open red` was rejected", "Lost (no progress)", "Best win"]
+    order = ["with line 2: KeyError", "`open gre` was rejected", "The worst", "The best"]
     places = [history.index(part) for part in order]
     assert places == sorted(places)
-    assert estimate_tokens(history) <= 300
+    assert estimate_tokens(history) <= 400
 
 
 def test_a_spent_budget_ends_evolution_but_not_training(train, server):
-    planner = {"token_budget": 1150, "max_reply_tokens": 400}
+    planner = {"token_budget": 1300, "max_reply_tokens": 400}
     agent, progress = train(reply(FIRST), planner=planner, evolution=ONE)
     assert "token_budget" in progress.stopped
     assert len(server.requests) == 1
@@ -95,12 +95,12 @@ def test_a_budget_too_small_to_start_can_be_raised(train, tmp_path):
 
 
 def test_a_replay_gives_the_same_programs_and_stops_where_the_recording_ends(train, tmp_path):
-    train(reply(FIRST), reply(HINTED), evolution=ONE)
+    train(reply(STUBBORN), reply(FIRST), evolution=ONE)
     config = Config(evolution=ONE | {"rounds": 3})
     agent = CoPiCAgent(Boxes(), planner=f"replay:{tmp_path / 'run'}", config=config)
     assert agent.learn(tmp_path / "again").evaluate().caveats == ("trained on replayed replies",)
     again = Run(tmp_path / "again")
-    assert [p.source for p in again.pool("coin")] == [HINTED]
+    assert [p.source for p in again.pool("coin")] == [FIRST]
     assert again.progress.categories["coin"].stopped == "the recording ends"
     assert [usage.prompt_differs for usage in again.ledger.usages().values()] == [False, False]
 

@@ -24,7 +24,7 @@ def chat(ledger=None, **settings):
 
 
 def ask(llm, call=CALL, prompt="hi"):
-    return llm.code(call, prompt, lambda text, cut_off: [text])[0]
+    return llm.code(call, prompt, lambda reply: [reply.text])[0]
 
 
 def test_tokens_are_the_servers_or_else_estimated(server, tmp_path):

@@ -242,7 +242,7 @@ def test_after_ctrl_c_no_request_is_sent(server, tmp_path):
         return refusal(503, "busy")
 
     server.respond = interrupted_meanwhile
-    process = start_training(tmp_path)
+    process = start_training(tmp_path, "--category", "coin")
     assert (process.wait(), len(server.requests)) == (130, 1)
 
 

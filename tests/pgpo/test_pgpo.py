@@ -58,6 +58,17 @@ def test_the_model_learns_to_write_its_plan_and_follow_it(agent, run):
     assert (after.llm_tokens, after.caveats) == (0, ("trained on replayed replies",))
 
 
+def test_more_iterations_extend_a_finished_run(agent, tmp_path):
+    settings = BRIEF | {"exploration_tasks": 1, "scorer_rollouts": 1}
+    agent(**settings).learn(tmp_path)
+    agent(**settings | {"iterations": 1}).learn(tmp_path, resume=True)
+    run = Run(tmp_path)
+    assert ([entry["iteration"] for entry in run.metrics()], run.progress.finished) == (
+        [0, 1],
+        True,
+    )
+
+
 def test_the_iterations_explore_as_the_method_says(run):
     experts = read_episodes(run.folder / "experts.jsonl")
     held = training_tasks(Blind(), run.manifest.config)["coin"].validation

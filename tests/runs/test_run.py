@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import signal
+import threading
 import time
 from pathlib import Path
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
@@ -35,7 +36,7 @@ def extended(folder, **settings):
 
 
 def first_drafts_then_better(request):
-    revising = "# Recent episodes" in request["messages"][0]["content"]
+    revising = "# Sample tasks" not in request["messages"][0]["content"]
     return completion(reply(HINTED, FIRST, LAST) if revising else reply(FIRST, LAST, FIRST))
 
 
@@ -106,9 +107,9 @@ def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path)
         assert process.wait() == (130 if how == signal.SIGINT else -how)
         _, alive = psutil.wait_procs(workers, timeout=3)
         assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
-        # Only a reply that is on its way at a SIGKILL can be lost.
+        # Only replies that are on their way at a SIGKILL can be lost: one a category.
         missing = len(server.requests) - len(list(out.rglob("*.reply.md"))) - lost
-        assert missing <= (how == signal.SIGKILL)
+        assert missing <= 2 * (how == signal.SIGKILL)
         lost += missing
     assert start_training(out).wait() == 0
     assert in_use(out) == contents(tmp_path / "whole")
@@ -117,15 +118,17 @@ def test_20_real_kills_leave_no_process_and_a_run_that_resumes(server, tmp_path)
 
 
 def test_ctrl_c_waits_for_a_reply_that_is_being_paid_for(server, tmp_path):
+    both = threading.Barrier(2, lambda: os.kill(process.pid, signal.SIGINT))
+
     def interrupted_meanwhile(request):
-        os.kill(process.pid, signal.SIGINT)
+        both.wait()
         time.sleep(0.5)
         return completion(reply(FIRST, LAST, HINTED))
 
     server.respond = interrupted_meanwhile
     process = start_training(tmp_path)
     assert process.wait() == 130
-    assert len(list(tmp_path.rglob("*.reply.md"))) == len(server.requests) == 1
+    assert len(list(tmp_path.rglob("*.reply.md"))) == len(server.requests) == 2
 
 
 def test_a_full_disk_stops_training_before_a_reply_is_paid_for(server, tmp_path):
@@ -231,7 +234,7 @@ def test_a_run_of_an_earlier_format_resumes(server, tmp_path, format):
     server.script(reply(*[HINTED] * len(pool)))
     agent = CoPiCAgent(Boxes(), planner="openai:new").learn(folder, resume=True)
     run = Run(folder)
-    assert (len(server.requests), run.manifest.format, run.progress.finished) == (1, 4, True)
+    assert (len(server.requests), run.manifest.format, run.progress.finished) == (1, 5, True)
     assert run.pool("coin")[0].source == HINTED
     assert agent.evaluate().mean_steps == 1
 
@@ -261,6 +264,13 @@ def test_a_run_of_the_fourth_format_opens_with_its_features(tmp_path):
     result = CoPiCAgent.load(folder, Boxes()).evaluate()
     assert (result.selector, result.mean_steps) == ("features, trained", 1)
     assert Run(folder).metrics()[-1]["after"] == "the selector's practice"
+
+
+def test_a_run_of_the_fifth_format_opens_with_its_shared_champions(tmp_path):
+    run = Run(saved_run(5, tmp_path))
+    assert run.progress.categories["gem"].champions == ["round0-1", "round0-1-tuned", "round1-1"]
+    assert [usage.dollars for usage in run.ledger.usages().values()] == [0.00018] * 2
+    assert CoPiCAgent.load(run.folder, TwoBoxes()).evaluate().mean_steps == 1
 
 
 def test_a_first_format_run_learns_from_its_domain_what_is_open_ended(tmp_path):

@@ -9,7 +9,7 @@ from folders import ROOT
 from scipy.stats import ttest_1samp
 
 from copic import CoPiCError, benchmark
-from copic.core.results import paired_interval
+from copic.core.comparison import Interval
 from copic.play.workers.crew import Workers
 from copic.runs.run import Run
 from copic.tools.bench.grid import Grid
@@ -40,7 +40,9 @@ def llm(request):
     if "one action at a time" in prompt:
         return completion("Action: open " + re.search(r'"hint": "(\w+)', prompt)[1])
     count = int(re.search(r"Write (\d)", prompt)[1])
-    return completion(reply(*[HINTED if "# Recent" in prompt else FIRST, *[LAST] * (count - 1)]))
+    return completion(
+        reply(*[HINTED if "# Sample tasks" not in prompt else FIRST, *[LAST] * (count - 1)])
+    )
 
 
 def test_every_variant_with_a_live_planner(server, tiny_model, tmp_path, monkeypatch):
@@ -79,8 +81,18 @@ def test_without_a_live_planner_its_variants_get_no_figure(tmp_path):
         "100% (76 to 100)",  # two seeds on the same 12 tasks are still 12 tasks
         *["needs a live LLM"] * 3,
     ]
-    with pytest.raises(CoPiCError, match="started with episodes = 6, not 7"):
-        benchmark(write_grid(tmp_path, ["random"], more + "\nconfig.episodes = 7"), table.parent)
+    with pytest.raises(CoPiCError, match="started with validation_tasks = 12, not 7"):
+        benchmark(
+            write_grid(tmp_path, ["random"], more + "\nconfig.validation_tasks = 7"), table.parent
+        )
+
+
+def test_tokens_that_categories_share_count_once(server, tmp_path):
+    server.script(reply(HINTED))
+    more = "pooled = true\nconfig.evolution = { shared = true, programs = 1 }"
+    grid = write_grid(tmp_path, ["copic"], more, "TwoBoxes")
+    [table] = benchmark(grid, tmp_path / "out", planner="openai:m")
+    assert rows_of(table)["CoPiC, as served"]["tokens"] == "120"
 
 
 def test_a_bad_grid_or_folder_is_refused(tmp_path):
@@ -96,9 +108,7 @@ def test_the_paired_interval_is_students():
     rng = random.Random(0)
     for count in (2, 5, 100):
         gains = [rng.gauss(0.1, 1) for _ in range(count)]
-        assert paired_interval(gains)[1:] == pytest.approx(
-            ttest_1samp(gains, 0).confidence_interval()
-        )
+        assert Interval.of(gains)[1:] == pytest.approx(ttest_1samp(gains, 0).confidence_interval())
 
 
 def test_the_projects_grids_load():

@@ -36,7 +36,12 @@ def test_the_file_needs_only_the_standard_library_and_says_what_it_is(trained, t
     )
     assert python(script, "-I", "-S") == "['open blue']\n"
     text = (tmp_path / "agent.py").read_text()
-    for part in ('"run" on boxes', "coin: won 3 of 3", "outside CoPiC's sandbox", HINTED):
+    for part in (
+        '"run" on boxes',
+        "coin: reward 0.8, won 3 of 3",
+        "outside CoPiC's sandbox",
+        HINTED,
+    ):
         assert part in text
     assert FIRST not in text
 
@@ -77,7 +82,7 @@ def test_random_choice_is_exported_too(trained, tmp_path):
 
 def test_the_bundled_programs_of_a_real_domain(tmp_path):
     domain = load_domain("textcraft")
-    config = Config(episodes=1, validation_tasks=2)
+    config = Config(episodes=1, validation_tasks=2, confirming_tasks=2, tuning={"episodes": 0})
     agent = CoPiCAgent(
         domain, programs=domain.bundle / "programs", selector="random", config=config
     )

@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
-from boxes import FIRST, HINTED, LAST, RANKED, Boxes, BoxesEnv, TwoBoxes, write_programs
+from boxes import FIRST, HINTED, LAST, RANKED, Boxes, BoxesEnv, TwoBoxes, reply, write_programs
 from commands import copic, python
 from folders import Killed, contents
 from shop import Shop
@@ -51,13 +51,28 @@ def test_it_serves_only_where_it_beats_the_best_program(folder):
     assert [score.mean_steps for score in result.categories.values()] == [1, 2]
     assert result.selector == "features, trained; one program alone in gem"
     page = write_report(folder / "run").read_text()
-    assert "coin: the selector serves" in page
-    assert "gem: round0-ranked serves alone" in page
+    assert "coin</b>: The selector serves" in page
+    assert "gem</b>: round0-ranked serves alone" in page
 
 
 @pytest.mark.parametrize("selector", ["first", "untrained"])
 def test_untrained_it_is_the_best_program(folder, selector):
     assert CoPiCAgent.load(folder / "run", Halved(), selector=selector).evaluate().mean_steps == 2
+
+
+def test_more_episodes_extend_the_practice_and_a_later_prompt_hears_what_it_found(server, tmp_path):
+    def learn(**settings):
+        programs, config = write_programs(tmp_path / "given", ranked=RANKED), Config(**settings)
+        agent = CoPiCAgent(
+            Boxes(), planner="openai:m", programs=programs, selector="features", config=config
+        )
+        return agent.learn(tmp_path / "run", resume=True).evaluate().mean_steps
+
+    assert learn(practice={"episodes": 8}, evolution={"rounds": 0}) == 2
+    assert learn(practice={"episodes": 1_500}) == 1
+    server.script(reply(HINTED))
+    assert learn(evolution={"rounds": 1}) == 1
+    assert "- `open blue` for `open red`, " in server.prompts[0].partition("selector overruled")[2]
 
 
 def test_the_leader_is_the_best_program_wherever_it_stands(tmp_path):
@@ -70,14 +85,13 @@ def test_it_is_confirmed_on_tasks_that_it_never_practised_on(tmp_path, monkeypat
     play, practised, judged = Workers.play, set(), set()
 
     def noting(workers, jobs, adviser, title):
-        (practised if jobs[0].draw else judged).update(
-            j.task.id for j in jobs if j.draw or not j.trace
-        )
+        if jobs[0].draw or title.startswith("Judging"):
+            (practised if jobs[0].draw else judged).update(job.task.id for job in jobs)
         return play(workers, jobs, adviser, title)
 
     monkeypatch.setattr(Workers, "play", noting)
     train(tmp_path, episodes=600)
-    assert (len(practised), len(judged), practised & judged) == (27, 12 + 9, set())
+    assert (len(practised), len(judged), practised & judged) == (12, 12 + 18 + 6, set())
 
 
 def test_it_plays_without_torch_and_is_exported(folder):

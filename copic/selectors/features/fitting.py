@@ -87,7 +87,7 @@ class Fitting:
         readings: list[Reading] = [transition.memo for transition in replays.transitions]
         contexts = _stacked([np.array(reading.context) for reading in readings], 0)
         numbers = torch.tensor([number_row(r.numbers, self._paths) for r in readings]).float()
-        plans = [_stacked([reading[field] for reading in readings], 0) for field in (2, 3, 4)]  # type: ignore[misc]
+        plans = [_stacked(each, 0) for each in zip(*(r.plans for r in readings), strict=True)]
         priors = _stacked([reading.priors for reading in readings], NO_PLAN)
 
         def scores(rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -35,6 +35,11 @@ class Reading(NamedTuple):
         rows = np.array(numbers, np.float32), np.array(priors, np.float32)
         return cls(context, by_path, _padded(words), _padded(marks), *rows)
 
+    @property
+    def plans(self) -> tuple[NDArray[Any], ...]:
+        """What `corrections` reads of them."""
+        return self.words, self.marks, self.plan_numbers
+
 
 def corrections(
     weights: Mapping[str, Any],
@@ -104,7 +109,7 @@ class FeatureModel(Selector):
             np.array(reading.context),
             np.array(number_row(reading.numbers, self.paths)),
         )
-        gains = corrections(self.weights, context, numbers, *reading[2:5])
+        gains = corrections(self.weights, context, numbers, *reading.plans)
         return sample((reading.priors + gains).tolist(), offer, reading)
 
 

@@ -1,8 +1,9 @@
 """Training and playing one table with one seed. Whatever is finished is read, not done again."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from copic.core.config import Config
@@ -10,6 +11,7 @@ from copic.core.domain import Domain, Task
 from copic.core.env import Json
 from copic.core.registry import load_domain
 from copic.core.tasks import evaluation_tasks, grouped, split_name
+from copic.llm.calls import SHARED
 from copic.llm.ledger import tokens_by_round
 from copic.methods import find_method
 from copic.play.player import Player
@@ -29,7 +31,7 @@ class Cell:
     label: str
     category: str
     outcome: Outcome | None  # None if it needs a live planner, and there is none
-    training_tokens: int = 0
+    training_tokens: Mapping[str, int] = field(default_factory=dict)  # its own, and any shared
     caveats: tuple[str, ...] = ()
 
 
@@ -86,11 +88,10 @@ class _Entry:
             for row in variant.view(served, run) if run else [served]:
                 tasks = {category: self.tasks[category] for category in row.categories}
                 for category, outcome in outcomes.of(row, workers, tasks).items():
-                    tokens = sum(
-                        count
-                        for (its, round), count in tokens_by_round(usages).items()
-                        if its == category and (row.round is None or round <= row.round)
-                    )
+                    spent = Counter[str]()
+                    for (owner, round), count in tokens_by_round(usages).items():
+                        spent[owner] += count if row.round is None or round <= row.round else 0
+                    tokens = {owner: spent[owner] for owner in (category, SHARED)}
                     caveats = (*row.player.all_caveats, *estimates)
                     yield Cell(name, row.label, category, outcome, tokens, caveats)
 

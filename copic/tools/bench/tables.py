@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from copic.core.comparison import Interval
 from copic.core.records import Episode
-from copic.core.results import Score, paired_interval, wilson_interval
+from copic.core.results import Score, wilson_interval
 from copic.tools.bench.cells import Cell, SeedResults
 from copic.tools.bench.grid import Table
 from copic.tools.bench.variants import BOUND
@@ -59,9 +60,7 @@ def _figures(table: Table, row: Line, winnable: bool) -> dict[str, str]:
     tasks = score.episodes // len(row)
     # Seeds replay the same tasks, so they do not make the sample larger.
     low, high = wilson_interval(score.success_rate * tasks, tasks)
-    tokens = fmean(
-        sum(c.training_tokens + c.outcome.llm_tokens for c in cs if c.outcome) for cs in row
-    )
+    tokens = fmean(map(_tokens, row))
     won = f"{_percent(score.success_rate)}% ({low * 100:.0f} to {high * 100:.0f})"
     figures = {
         "won": won if winnable else "",
@@ -76,10 +75,16 @@ def _figures(table: Table, row: Line, winnable: bool) -> dict[str, str]:
     return figures | {n: f"{score.metrics[n]:,.4g}" for n in table.metrics if n in score.metrics}
 
 
+def _tokens(cells: Sequence[Cell]) -> int:
+    """What categories have spent together counts once."""
+    training = {owner: count for cell in cells for owner, count in cell.training_tokens.items()}
+    return sum(training.values()) + sum(cell.outcome.llm_tokens for cell in cells if cell.outcome)
+
+
 def _gains(row: Line, reference: Line, winnable: bool) -> dict[str, str]:
     def interval(measure: Callable[[Episode], float], digits: int) -> str:
         ours, theirs = _by_task(row, measure), _by_task(reference, measure)
-        mean, low, high = paired_interval([a - b for a, b in zip(ours, theirs, strict=True)])
+        mean, low, high = Interval.of([a - b for a, b in zip(ours, theirs, strict=True)])
         if low == high == 0:
             return "0"
         return f"{mean:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"

@@ -55,13 +55,16 @@ def _each_alone(row: Row, run: Run) -> Iterator[Row]:
 
 def _first_drafts(row: Row, run: Run) -> Iterator[Row]:
     for category in row.categories:
-        yield _with_pool(row, row.label, category, run.pools_by_round(category)[0], 0)
+        yield _with_pool(row, row.label, category, run.first_pool(category), 0)
 
 
 def _rounds(row: Row, run: Run) -> Iterator[Row]:
     last = max(progress.evolved for progress in run.progress.categories.values())
     for category in row.categories:
-        pools = run.pools_by_round(category)
+        pools = [
+            run.first_pool(category),
+            *(run.pools_by_round(category)[1:] or [run.pool(category)]),
+        ]
         for round in range(last + 1):
             label = f"best program after round {round}" if round else "best first draft"
             best, _ = best_alone(run, category, pools[min(round, len(pools) - 1)])

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from markupsafe import Markup
 
 from copic.core.errors import CoPiCError
 from copic.core.files import read_text, write_atomically
-from copic.llm.ledger import tokens_by_round
+from copic.core.results import Score
+from copic.llm.calls import SHARED
 from copic.methods import find_method
-from copic.pgpo.layout import PLANS, VALIDATED
+from copic.pgpo.layout import PLANS, VALIDATED, stage_name
 from copic.runs.run import Run
-from copic.tools.report import charts, episodes, lineage
+from copic.tools.headline import Headline, of_iterations, server, spending
+from copic.tools.report import charts, episodes, lineage, rounds, selector
 from copic.tools.report.templates import TEMPLATES
 
 _SIGNATURE = '<meta name="generator" content="CoPiC">'
@@ -26,17 +29,24 @@ def write_report(run: str | Path, out: str | Path | None = None) -> Path:
     """
     opened = Run(Path(run))
     path = Path(out) if out else opened.folder / "report.html"
-    if path.exists() and not (path.is_file() and _SIGNATURE in read_text(path)[:500]):
+    if path.exists() and not _is_report(path):
         raise CoPiCError(f"{path} exists and is not a report. Name another file.")
     write_atomically(path, _page(opened))
     return path
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _SIGNATURE.encode() in file.read(500)
 
 
 def _page(run: Run) -> str:
     script, style = (
         (files(__name__) / f"page.{kind}").read_text(encoding="utf-8") for kind in ("js", "css")
     )
-    usages, stages = run.ledger.usages(), find_method(run.manifest.method).stages
+    stages = find_method(run.manifest.method).stages
     return TEMPLATES.get_template(f"page.{stages}.html").render(
         {"rounds": _of_rounds, "iterations": _of_iterations}[stages](run),
         alone=False,
@@ -48,29 +58,30 @@ def _page(run: Run) -> str:
         name=run.folder.resolve().name,
         manifest=run.manifest,
         progress=run.progress,
-        usages=list(usages.values()),
-        tokens=tokens_by_round(usages),
+        replayed=any(usage.replayed for usage in run.ledger.usages().values()),
+        spending=spending(run),
     )
 
 
 def _of_rounds(run: Run) -> dict[str, object]:
-    metrics, categories = run.metrics(), run.progress.categories
-    # The last entry of a round tells how the round left its category.
-    standings = {(m["category"], m["round"]): m for m in metrics if m["kind"] == "validation"}
-    size = run.manifest.config.batches
-    batches = [
-        (
-            run.batch_file(n + 1),
-            min(n // size, run.progress.validated + (not run.progress.finished)),
-        )
-        for n in range(run.progress.batches)
+    categories, standings = [*run.progress.categories], rounds.standings(run)
+    shared = run.manifest.config.evolution.shared and categories
+    families = {SHARED: categories} if shared else {name: [name] for name in categories}
+    files = [
+        (run.batch_file(batch), "selector's practice" if round is None else f"round {round}")
+        for batch, round in run.batches().items()
     ]
+    if run.progress.finished and run.served_file.exists():
+        files.append((run.served_file, episodes.SERVED))
     return {
-        "shown": episodes.selection(run, batches),
+        "headline": Headline.of(run),
+        "server": partial(server, run),
+        "shown": episodes.selection(run, files),
         "standings": standings,
-        "round_charts": charts.by_round(run, standings, tokens_by_round(run.ledger.usages())),
-        "selector_charts": charts.of_selector([m for m in metrics if m["kind"] == "batch"]),
-        "versions": {category: lineage.versions(run, category) for category in categories},
+        "round_charts": rounds.charts(run, standings),
+        "verdicts": selector.verdicts(run),
+        "selector_charts": charts.of_selector([m for m in run.metrics() if m["kind"] == "batch"]),
+        "families": {name: (its[0], lineage.versions(run, its)) for name, its in families.items()},
     }
 
 
@@ -78,11 +89,13 @@ def _of_iterations(run: Run) -> dict[str, object]:
     entries = run.metrics()
     plans = sorted((run.folder / PLANS).glob("*.txt"))
     validated = [
-        (run.iteration_folder(n) / VALIDATED, n) for n in range(run.progress.validated + 1)
+        (run.iteration_folder(n) / VALIDATED, stage_name(n))
+        for n in range(run.progress.validated + 1)
     ]
     return {
         "shown": episodes.selection(run, validated),
-        "iterations": entries,
+        "finding": of_iterations(run),
+        "iterations": [(entry, Score.within(entry)) for entry in entries],
         "iteration_charts": charts.by_iteration(entries),
         "loss_charts": charts.of_losses(entries),
         "plans": {path.stem: read_text(path) for path in plans},

@@ -1,23 +1,26 @@
 """The report's line charts, as coordinates for its template to draw."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import fmean
 
 from copic.core.env import Json
 from copic.pgpo.layout import stage_name
-from copic.runs.run import Run
 from copic.tools.report.templates import TEMPLATES
 
 Series = Sequence[tuple[int, float]]
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 310, 10, 140  # the plot, in a picture of 320 by 175
+_MARGIN = 16
 
 _COLOURS = ("#3b82e0", "#e0801a", "#1a9e77", "#cc5b9f", "#8563d1", "#3fb0d4", "#a89a1a", "#8a8f98")
 _SELECTOR = {
+    "validation_reward": (
+        "Reward on validation tasks",
+        "With the selector's best guess at each choice.",
+    ),
     "mean_reward": (
         "Reward while exploring",
         "The mean over a batch. Choices are sampled and the tasks change, so it is noisier "
@@ -60,6 +63,8 @@ class Chart:
     note: str
     axis: str
     series: Mapping[str, Series]  # a line with no points keeps its colour free
+    # The 95% interval of a line's point, where it has one.
+    intervals: Mapping[tuple[str, int], tuple[float, float]] = field(default_factory=dict)
 
     @staticmethod
     def colour(number: int) -> str:
@@ -69,6 +74,7 @@ class Chart:
     def levels(self) -> list[float]:
         """Round values that span the data, for the grid."""
         values = [y for line in self.series.values() for _, y in line]
+        values += [end for interval in self.intervals.values() for end in interval]
         low, high = min(values), max(values)
         if math.isclose(low, high):
             low, high = min(0, low), 1 if high == 0 else max(0, high)
@@ -82,41 +88,38 @@ class Chart:
         xs = [x for line in self.series.values() for x, _ in line]
         return range(min(xs), max(xs) + 1, (max(xs) - min(xs)) // 8 + 1)
 
-    def x(self, value: float) -> float:
+    def x(self, value: float, line: int | None = None) -> float:
+        """Each line is set off a little, so that equal ones do not hide each other."""
+        aside = 0.0 if line is None else (line - (len(self.series) - 1) / 2) * self._spacing
         low, high = self.marks.start, self.marks.stop - 1
         share = (value - low) / (high - low) if high > low else 0.5
-        return round(_LEFT + 8 + share * (_RIGHT - _LEFT - 16), 1)
+        return round(_LEFT + _MARGIN + share * (_RIGHT - _LEFT - 2 * _MARGIN) + aside, 1)
 
     def y(self, value: float) -> float:
         low, *_, high = self.levels
         return round(_BOTTOM - (value - low) / (high - low) * (_BOTTOM - _TOP), 1)
 
+    def dashes(self, line: int) -> dict[str, object]:
+        """The lines take turns, dash by dash, so that each shows where they coincide."""
+        count = sum(map(bool, self.series.values()))
+        if count < 2 or not self._coincide:
+            return {}
+        place = sum(map(bool, [*self.series.values()][:line]))
+        return {"stroke-dasharray": f"6 {6 * (count - 1)}", "stroke-dashoffset": -6 * place}
+
+    @property
+    def _coincide(self) -> bool:
+        stretches = [pair for line in self.series.values() for pair in pairwise(line)]
+        return len({*stretches}) < len(stretches)
+
+    @property
+    def _spacing(self) -> float:
+        return min(5.0, 2 * _MARGIN / len(self.series))
+
 
 def picture(chart: Chart) -> str:
     """As an SVG file, with its title and key."""
     return TEMPLATES.get_template("page.svg").render(chart=chart, alone=True) + "\n"
-
-
-def by_round(
-    run: Run, standings: Mapping[tuple[str, int], Json], tokens: Counter[tuple[str, int]]
-) -> list[Chart]:
-    lines: list[dict[str, Series]] = [{}, {}, {}, {}]
-    success, steps, reward, spent = lines
-    for category in run.progress.categories:
-        own = {round: entry for (name, round), entry in standings.items() if name == category}
-        winnable = category not in run.manifest.open_ended
-        success[category] = [
-            (round, 100 * e["successes"] / e["episodes"]) for round, e in own.items() if winnable
-        ]
-        steps[category] = [(round, entry["mean_steps"]) for round, entry in own.items()]
-        reward[category] = [(round, entry["mean_reward"]) for round, entry in own.items()]
-        spent[category] = list(zip(own, accumulate(tokens[category, r] for r in own), strict=True))
-    titles = ("Success (%)", "Steps", "Reward", "Planner tokens so far")
-    return [
-        Chart(title, "", "round", series)
-        for title, series in zip(titles, lines, strict=True)
-        if any(series.values())
-    ]
 
 
 def of_selector(batches: Sequence[Json]) -> list[Chart]:
@@ -136,7 +139,9 @@ def by_iteration(entries: Sequence[Json]) -> list[Chart]:
     rows = [e | e["metrics"] | {"success": e["successes"] / e["episodes"]} for e in entries]
     for key, title in _ITERATIONS.items():
         if line := [(row["iteration"], row[key]) for row in rows if key in row]:
-            charts.append(Chart(title, "", "iteration", {title: line}))
+            ends = {"success": "success_interval", "mean_reward": "reward_interval"}.get(key, "")
+            intervals = {(title, row["iteration"]): row[ends] for row in rows if row.get(ends)}
+            charts.append(Chart(title, "", "iteration", {title: line}, intervals))
     return charts
 
 

@@ -10,7 +10,9 @@ from copic.core.env import Json, task_text
 from copic.core.records import Episode
 from copic.runs.run import Run, read_episodes
 
+SERVED = "as served"  # the stage of the validation episodes that the final agent played
 MAX_EPISODES, MAX_BYTES = 300, 6 * 2**20
+_FOR_SERVED = 0.6  # the share of that room which those may take
 _FOR_WINS = 0.2  # the share of that room which failures leave, as long as there are wins
 
 
@@ -26,13 +28,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Selection:
-    views: list[Json]  # failures first
+    views: list[Json]  # those as served, and then failures first
     episodes: int
     failures: int
 
 
-def selection(run: Run, files: Sequence[tuple[Path, int]]) -> Selection:
-    """From files with their rounds. They are read twice, so that only those shown are held."""
+def selection(run: Run, files: Sequence[tuple[Path, str]]) -> Selection:
+    """From files with their stages. They are read twice, so that only those shown are held."""
     entries = [
         Entry(batch, line, e.category, _failed(run, e), e.reward, len(json.dumps(_packed(e))))
         for batch, (path, _) in enumerate(files)
@@ -40,14 +42,20 @@ def selection(run: Run, files: Sequence[tuple[Path, int]]) -> Selection:
     ]
     failures = _in_turn([entry for entry in entries if entry.failed])
     wins = _in_turn([entry for entry in entries if not entry.failed])
-    chosen = list(_fitting(failures, 1 - _FOR_WINS if wins else 1, []))
-    chosen += _fitting(wins, 1, chosen)
+    served = [entry for entry in (*failures, *wins) if files[entry.batch][1] == SERVED]
+    chosen = list(_fitting(served, _FOR_SERVED, []))
+    for others, share in ((failures, 1 - _FOR_WINS if wins else 1), (wins, 1)):
+        chosen += _fitting([entry for entry in others if entry not in served], share, chosen)
     shown: dict[Entry, Json] = {}
     for batch in {entry.batch for entry in chosen}:
-        path, round = files[batch]
+        path, stage = files[batch]
         played = read_episodes(path)
-        shown |= {e: _view(e, round, played[e.line]) for e in chosen if e.batch == batch}
-    return Selection([shown[entry] for entry in chosen], len(entries), len(failures))
+        shown |= {e: _view(e, stage, played[e.line]) for e in chosen if e.batch == batch}
+    # An ending that all share, such as a game's fixed length, tells nothing.
+    telling = len({view["episode"]["ending"] for view in shown.values()}) > 1
+    return Selection(
+        [shown[entry] | {"telling": telling} for entry in chosen], len(entries), len(failures)
+    )
 
 
 def _failed(run: Run, episode: Episode) -> bool:
@@ -74,9 +82,9 @@ def _fitting(entries: list[Entry], share: float, before: list[Entry]) -> Iterato
             yield entry
 
 
-def _view(entry: Entry, round: int, episode: Episode) -> Json:
+def _view(entry: Entry, stage: str, episode: Episode) -> Json:
     return {
-        "round": round,
+        "stage": stage,
         "failed": entry.failed,
         "text": task_text(episode.task) if episode.task else episode.id,
         "episode": _packed(episode),
@@ -85,7 +93,7 @@ def _view(entry: Entry, round: int, episode: Episode) -> Json:
 
 def _packed(episode: Episode) -> Json:
     """A state becomes [key, value] pairs, and a value that has not changed is left out."""
-    packed = episode.model_dump(mode="json")
+    packed = episode.model_dump(mode="json", exclude={"faults"})
     before: Json = {}
     for decision in packed["decisions"]:
         state = decision["state"]

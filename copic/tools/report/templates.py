@@ -2,6 +2,8 @@
 
 import jinja2
 
+from copic.core.wording import counted, figure
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("copic.tools.report", "."),
     autoescape=True,
@@ -10,6 +12,4 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and the keys unsorted
-TEMPLATES.filters["number"] = lambda value: (
-    f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-)
+TEMPLATES.filters |= {"number": figure, "counted": counted}

@@ -28,7 +28,14 @@ class ALFWorld(Domain):
     test_split = "valid_unseen"
     max_steps = 50
     worst_step = -0.02
-    settings = MappingProxyType({"pgpo": {"max_action_tokens": 20}})
+    settings = MappingProxyType(
+        {
+            # First drafts win nearly every game, and in close to the fewest commands.
+            "evolution": {"shared": True, "history_tokens": 1_500, "patience": 1},
+            "episodes": 6,
+            "pgpo": {"max_action_tokens": 20},
+        }
+    )
 
     house: int | None = None  # the seed of its habits, if it has any
 

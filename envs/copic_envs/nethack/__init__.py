@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import Domain, Env, Json, Task, require_extra
+from copic import Domain, Env, Episode, Json, Task, require_extra
 from copic.core.domain import seeded_tasks
 from copic_envs.nethack.goals import GOALS
 
@@ -21,10 +21,13 @@ class NetHack(Domain):
     worst_step = 0.0
     settings = MappingProxyType(
         {
-            "episodes": 12,
+            "episodes": 24,
             "validation_tasks": 24,
-            "ppo": {"batch_episodes": 6, "gae_lambda": 0.9},
-            "evolution": {"history_tokens": 3_000, "patience": 3},
+            "confirming_tasks": 192,
+            "ppo": {"batch_episodes": 12, "gae_lambda": 0.9},
+            "evolution": {"history_tokens": 5_000, "revisions": 1},
+            # A game takes seconds and is mostly luck, so a search would need hours.
+            "tuning": {"episodes": 0},
             "planner": {"token_budget": 400_000},
         }
     )
@@ -49,3 +52,19 @@ class NetHack(Domain):
         for monster in [m for m in state["monsters"] if m["attitude"] == "hostile"][:1]:
             facts.append(f"{monster['name']} {'here' if monster['distance'] == 1 else 'in view'}")
         return ", ".join(facts)
+
+    def feedback(self, episode: Episode) -> str:
+        """How the hero stood at the last decision."""
+        state = episode.decisions[-1].state
+        status = state["status"]
+        facts = [f"{name} {status[name]}" for name in ("armor_class", "hunger", "last_prayer")]
+        monsters = [
+            f"{each['name']} (distance {each['distance']}, difficulty {each['difficulty']})"
+            for each in state["monsters"][:5]
+            if each["attitude"] == "hostile"
+        ]
+        return (
+            f"At the end: in the {status['branch']}, {', '.join(facts + status['conditions'])}. "
+            f"Hostile: {', '.join(monsters) or 'none'}. "
+            f"Carrying: {', '.join(each['name'] for each in state['inventory'])}."
+        )

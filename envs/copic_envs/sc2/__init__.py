@@ -30,9 +30,17 @@ class StarCraft(Domain):
     caveat: str | None = "simulated"
     settings: Mapping[str, Any] = MappingProxyType(
         {
-            "ppo": {"batch_episodes": 12, "gae_lambda": 0.9},
-            "evolution": {"history_tokens": 6_000, "history_actions": 90, "patience": 3},
-            "planner": {"token_budget": 400_000, "max_reply_tokens": 65_536},
+            "ppo": {"batch_episodes": 4, "gae_lambda": 0.9},
+            # There is no luck, so few goals tell programs apart. Those search, which is slow.
+            "episodes": 4,
+            "validation_tasks": 12,
+            "evolution": {
+                "shared": True,
+                "revisions": 1,
+                "history_tokens": 5_000,
+                "history_actions": 90,
+            },
+            "planner": {"token_budget": 150_000, "max_reply_tokens": 65_536},
         }
     )
 

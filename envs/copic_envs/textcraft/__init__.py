@@ -24,7 +24,9 @@ class TextCraft(Domain):
     )
     max_steps = 60
     worst_step = -0.01
-    settings = MappingProxyType({"sandbox": {"max_plan_characters": 4_000}})
+    settings = MappingProxyType(
+        {"evolution": {"shared": True}, "sandbox": {"max_plan_characters": 4_000}}
+    )
 
     def tasks(self, split: str, seed: int = 0) -> Sequence[Task]:
         """A task for each goal. A third of each depth's goals are held out."""

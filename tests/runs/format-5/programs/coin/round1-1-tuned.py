@@ -1,0 +1,3 @@
+WAITS = 1  # tune 0..3
+def plan(task, state):
+    return ["open " + task["hint"]]
