@@ -6,6 +6,7 @@ python benchmarks/peers/compare.py show packing runs/peers          # plays the 
 """
 
 import json
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -56,14 +57,19 @@ def search(problem: str, name: str, out: Path, planner: str = "manual") -> None:
 def show(problem: str, out: Path, limit: int | None = None) -> None:
     (domain, config), metric = _setting(problem), PROBLEMS[problem][2]
     tasks, lines, finals = evaluation_tasks(domain, config, "test", 0, limit), {}, {}
+
+    @cache
+    def measured(source: str) -> list[float]:
+        pool = (Program(name="program", source=source),)
+        played = workers.play([Job(t, pool, derive_seed(0, t.id)) for t in tasks], None, "")
+        return [episode.metrics[metric] for episode in played]
+
     with Workers(domain, config) as workers:
         for name in SEARCHES:
             found = json.loads((out / problem / name / "found.json").read_text(encoding="utf-8"))
             line = []
             for tokens, source in map(Point._make, found["points"]):
-                pool = (Program(name=name, source=source),)
-                played = workers.play([Job(t, pool, derive_seed(0, t.id)) for t in tasks], None, "")
-                finals[name] = [episode.metrics[metric] for episode in played]
+                finals[name] = measured(source)
                 line.append((tokens, fmean(finals[name])))
             lines[name] = [(round(x / 1000), y) for x, y in [*line, (found["tokens"], line[-1][1])]]
             gap = Interval.of([a - b for a, b in zip(finals[name], finals["CoPiC"], strict=True)])

@@ -17,7 +17,7 @@ from copic.play.workers.crew import Workers
 from copic.training.start import as_shareable, given_pools
 
 _AROUND_A_PROGRAM = 50  # tokens for its heading and its score
-_TRIED = 2_000  # tokens for earlier revisions, and for where a selector overruled
+_TRIED = 130  # tokens for an earlier revision and its result
 _PROBLEM = 200  # tokens for why it failed
 
 
@@ -53,7 +53,7 @@ def forecast(domain: Domain, config: Config) -> Forecast:
                 planned.append(estimate_tokens(prompt))
             given_size = (estimate_tokens(program.source) for program in pool)
             longest = max([config.planner.max_reply_tokens, *given_size])
-            planned += [_revision_prompt(domain, config, family, count, longest)] * rounds
+            planned += _revision_prompts(domain, config, family, count, longest)[:rounds]
             repair = _repair_prompt(domain, config, family, situations) + longest
             slots = max(count, evolution.revisions)
             repairs += [repair] * (rounds + (not pool)) * slots * evolution.repairs
@@ -67,16 +67,22 @@ def forecast(domain: Domain, config: Config) -> Forecast:
     return Forecast(first, len(calls), tokens, total(planned), budget, dollars)
 
 
-def _revision_prompt(domain: Domain, config: Config, family: Family, count: int, size: int) -> int:
-    """With programs of `size` tokens: the pool, or a parent and one to merge with."""
-    evolution = config.evolution
-    empty = dict.fromkeys(
-        ("pool", "alone", "parent", "history", "tried", "overruled", "partner", "stalled"), ""
-    )
-    template, shown = ("revise", 2) if evolution.gate else ("feedback", count)
+def _revision_prompts(
+    domain: Domain, config: Config, family: Family, count: int, longest: int
+) -> list[int]:
+    """For each round, with programs of `longest` tokens."""
+    evolution, program = config.evolution, longest + _AROUND_A_PROGRAM
+    values = ("pool", "alone", "parent", "history", "tried", "overruled", "partner", "stalled")
+    template, empty = "revise" if evolution.gate else "feedback", dict.fromkeys(values, "")
     prompt = prompt_for(template, domain, config, family, count=count, max_lines=0, **empty)
-    around = evolution.history_tokens + evolution.gate * _TRIED
-    return estimate_tokens(prompt) + shown * (size + _AROUND_A_PROGRAM) + around
+    fixed = estimate_tokens(prompt) + evolution.history_tokens
+    if not evolution.gate:
+        return [fixed + count * program] * config.last_round
+    # The parent and what was tried. From the third round on, there may be a program to merge too.
+    return [
+        fixed + program * (1 + (round > 2)) + _TRIED * min(10, round * (count + 1))
+        for round in range(1, config.last_round + 1)
+    ]
 
 
 def _repair_prompt(

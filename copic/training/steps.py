@@ -120,9 +120,9 @@ class Training:
             evolution.revise(brief, proposal)
             self._run.commit(*(self._serve(c, round, "evolution") for c in brief.family.categories))
 
-        if history:
-            logger.info("Round %d: asking for revisions.", round)
-        self._propose(map(request, [f for f in self._families if f.name in history]), revise)
+        if due := [family for family in self._families if family.name in history]:
+            logger.info("Round %d: asking for revisions.", evolution.progress(due[0]).evolved + 1)
+            self._propose(map(request, due), revise)
 
     def practise(self, round: int) -> None:
         """Play this round's training episodes in batches, and learn after each."""

@@ -5,7 +5,7 @@ import os
 import gymnasium as gym
 import numpy as np
 import pytest
-from boxes import FIRST, HINTED, LAST, Boxes, BoxesEnv, program, reply, write_programs
+from boxes import FIRST, HINTED, LAST, PATIENT, Boxes, BoxesEnv, program, reply, write_programs
 from shop import Pendulum, Shop, ShopEnv
 
 from copic import Config, CoPiCAgent, CoPiCError, Env, Task, check
@@ -89,7 +89,8 @@ def test_a_worker_that_dies_once_does_not_decide_the_gate(evolved, tmp_path):
 
     victim = training_tasks(Boxes(), Config(validation_tasks=12))["coin"].validation[0].id
     domain = type("Own", (Boxes,), {"build_env": lambda self: Unlucky()})
-    assert not evolved(domain(), HINTED, FIRST).kept
+    revision = evolved(domain(), PATIENT, PATIENT.replace('"wait"', '"wait", "wait"'))
+    assert (revision.kept, revision.rival.successes, revision.rival.errors) == (False, 12, 0)
     assert (tmp_path / "died").exists()
 
 
