@@ -60,7 +60,7 @@ def test_training_says_each_event_in_a_short_line_and_ends_with_the_headline(ser
     assert max(map(len, events)) <= 120
     assert "120 planner tokens in 1 call." in done.stdout
     assert "\nTraining paid: the agent beats the best given program.\n" in done.stdout
-    assert re.search(r"It came from evolution \+0\.\d+\.\n$", done.stdout)
+    assert done.stdout.endswith("It all came from evolution.\n")
 
     versus = ["eval", "boxes:Boxes", "--run", tmp_path / "run", "--against", given]
     # A third of the tasks each take 0, 1 and 2 steps fewer, at 0.2 a step.

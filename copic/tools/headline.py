@@ -144,10 +144,8 @@ def _finding(run: Run, name: str, members: list[str], parts: list[Gain], part: P
     sure, sources = Interval.of(gains(gain.final, gain.first)), gain.sources
     if any(gains(gain.final, gain.first)):
         so_far = "final agent" if run.progress.finished else "agent so far"
-        chooser = server(run, members[0], None) if "choice" in sources else ""
-        told = (f"{chooser if s == 'choice' else s} {figure(g, True)}" for s, g in sources.items())
         details += [f"  The {so_far}: {final.words(winnable)}.", f"Gain in reward: {gain.reward}."]
-        details += [f"It came from {', '.join(told)}."] if sources else []
+        details += _origins(sources, server(run, members[0], None))
         verdict, tone = f"The agent is not clearly better than the best {start}.", "warn"
         if sure.low > 0:
             verdict, tone = f"Training paid: the agent beats the best {start}.", "good"
@@ -163,6 +161,15 @@ def _finding(run: Run, name: str, members: list[str], parts: list[Gain], part: P
         details.append(f"The {counted(revising, 'token')} spent on revisions bought nothing.")
     doubts = dict.fromkeys(filter(None, (run.progress.categories[c].doubt for c in members)))
     return Finding(name, verdict, tone, [*details, *(f"Take care: {doubt}." for doubt in doubts)])
+
+
+def _origins(sources: dict[str, float], chooser: str) -> list[str]:
+    named = {chooser if source == "choice" else source: gain for source, gain in sources.items()}
+    if len(named) > 1:
+        return [
+            f"It came from {', '.join(f'{n} {figure(g, signed=True)}' for n, g in named.items())}."
+        ]
+    return [f"It all came from {name}." for name in named]
 
 
 def _unpaired(run: Run, name: str, members: list[str]) -> Finding:

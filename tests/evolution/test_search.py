@@ -6,7 +6,7 @@ import pytest
 from boxes import (
     FIRST,
     HINTED,
-    LAST,
+    MIDDLE,
     PATIENT,
     STUBBORN,
     Boxes,
@@ -80,7 +80,9 @@ def test_the_search_goes_on_while_it_gains_and_buys_nothing_once_all_is_won(trai
 
 
 def test_later_prompts_recall_what_was_tried_and_then_ask_for_a_merge(train, server):
-    tries = [f"## Revision: idea {n}\n{reply(source)}" for n, source in enumerate([LAST, STUBBORN])]
+    tries = [
+        f"## Revision: idea {n}\n{reply(source)}" for n, source in enumerate([MIDDLE, STUBBORN])
+    ]
     train(*tries, rounds=3)
     first, second, third = server.prompts
     assert ["change the strategy" in prompt for prompt in server.prompts] == [False, True, True]
@@ -88,7 +90,7 @@ def test_later_prompts_recall_what_was_tried_and_then_ask_for_a_merge(train, ser
     assert "- idea 0. It is turned down: " in second
     assert "idea 1. It is turned down: worse than round0-mine" in third
     assert "Merge in what makes it win those" in third
-    assert 'state["shut"][-1]' in third.partition("# Another program")[2]
+    assert "// 2]" in third.partition("# Another program")[2]
 
 
 def test_feedback_on_costs_gives_rewards_and_the_steps_where_they_were_lost(train, server):

@@ -121,7 +121,7 @@ def test_a_trained_run_opens_with_its_gain_and_gives_both_scores(runs, show):
     headline = page.inner_text("#headline")
     assert "On 6 tasks that decided nothing in training" in headline
     assert re.search(r"Gain in reward: \+0\.\d+ \(\S+ to \+0\.\d+\)", headline)
-    assert re.search(r"It came from the selector \+0\.\d+\.", headline)
+    assert "It all came from the selector." in headline
     assert re.search(r"The selector serves.*reward 0.8 vs 0\.\d", page.inner_text(".verdict"))
     assert "as served" in page.inner_text("#outcome")
     page.click("#jumps .is-overruled")
@@ -153,7 +153,7 @@ def test_a_run_with_only_costs_leads_with_the_reward(runs, show):
     assert (
         page.inner_text("#headline h2") == "Training paid: the agent beats the best given program."
     )
-    assert "It came from tuning +202." in page.inner_text("#headline")
+    assert "Gain in reward: +202.\nIt all came from tuning." in page.inner_text("#headline")
     assert not re.search("(?i)won", page.text_content("#headline") + page.text_content("#rounds"))
     assert page.locator(".list .tag").count() == 0
     assert page.locator(".list b").first.inner_text() == "-10"
@@ -316,6 +316,10 @@ def test_a_saved_run_of_each_format_is_shown(show, tmp_path, format):
     assert page.inner_text("#counter").startswith("decision 1 of")
     assert re.search(r"reward [\d.-]+, won \d+ of", page.inner_text("#headline"))
     assert "with it won" not in page.content()
+    # Its first draft waits three times before it guesses, at 0.2 a step.
+    assert format != 5 or re.search(
+        r"evolution \+0\.\d+, tuning \+0\.6\.", page.inner_text("#headline")
+    )
 
 
 def test_a_pgpo_run_shows_what_the_model_wrote_as_text(show, tmp_path):

@@ -19,25 +19,24 @@ class Standing:
 
 
 def standings(run: Run) -> list[Standing]:
-    """Up to the last round in which a category played or evolved."""
-    entries = [entry for entry in run.metrics() if entry["kind"] == "validation"]
-    learning = [
-        entry for entry in run.metrics() if "approx_kl" in entry and "practised" not in entry
-    ]
-    learned = max((entry["round"] for entry in learning), default=0)
-    # A round's last entry tells how it ended. What practice adds after them all is shown apart.
-    last = {
-        (e["category"], e["round"]): e for e in entries if e["after"] != "the selector's practice"
-    }
-    found = []
+    """After each round in which a category evolved or a selector learned."""
+    metrics, found = run.metrics(), []
+    learning = {e["round"] for e in metrics if "approx_kl" in e and "practised" not in e}
     for category, its in run.progress.categories.items():
-        for (name, round), entry in last.items():
-            if name == category and round <= max(learned, its.evolved + its.delay, 0):
-                score, alone = Score.within(entry), entry["served_by"]
-                if alone and not score.reward_interval:  # formats 1 to 4 did not save it
-                    played = outcomes(run, name, (run.program(name, alone),), None, "validation")
-                    score = Score.of(played) if played else score
-                found.append(Standing(category, round, score, server(run, category, alone)))
+        # What practice adds after all rounds is shown apart.
+        entries = [
+            e for e in metrics if e.get("category") == category and "selector" not in e["after"]
+        ]
+        last = {entry["round"]: entry for entry in entries}  # which tells how the round ended
+        evolving = [e["round"] for e in entries if e["after"] == "evolution"][: max(0, its.evolved)]
+        for number, round in enumerate(sorted(last.keys() & {*[*last][:1], *evolving, *learning})):
+            score, alone = Score.within(last[round]), last[round]["served_by"]
+            if alone and not score.reward_interval:  # formats 1 to 4 did not save it
+                played = outcomes(
+                    run, category, (run.program(category, alone),), None, "validation"
+                )
+                score = Score.of(played) if played else score
+            found.append(Standing(category, number, score, server(run, category, alone)))
     return found
 
 
