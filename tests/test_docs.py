@@ -92,7 +92,7 @@ def test_the_pgpo_example_trains_and_plays(capsys, monkeypatch, tiny_model):
     monkeypatch.setattr("copic_envs.textcraft.TextCraft.max_steps", 12)
     pgpo_agent.main("textcraft")
     shown, run = capsys.readouterr().out, Run(Path("runs/pgpo"))
-    assert re.search(r"Held-out tasks: won \d of 3.*Goal: craft.*\n> ", shown, re.S)
+    assert re.search(r"Held-out tasks: reward \S+ won \d of 3.*Goal: craft.*\n> ", shown, re.S)
     assert [(entry["iteration"], bool(entry["losses"])) for entry in run.metrics()] == [
         (0, True),
         (1, True),

@@ -65,14 +65,14 @@ class Gate:
         return Verdict(finding == "better", reason, *_scores(ours, theirs), doubt)
 
     def _on_all(self, new: Contestant, champion: Program, tasks: TrainingTasks) -> Verdict:
-        """With too few tasks to set some aside, it is enough to lose nowhere and gain somewhere."""
+        """Too few tasks could never show the whole margin. Half will do, or losing on none."""
         others = [*tasks.confirming, *tasks.training[:_FEWEST]]
         ours, theirs = (
             [*each(tasks.validation, "validation"), *each(others, "confirming")]
             for each in (new, self._alone(champion))
         )
-        lead = evidence(ours, theirs)
-        kept = lead > 0 and (lead >= self.config.evolution.margin or min(gains(ours, theirs)) >= 0)
+        lead, needed = evidence(ours, theirs), self.config.evolution.margin / 2
+        kept = lead > needed or (lead > 0 and min(gains(ours, theirs)) >= 0)
         where = f"{champion.name} on {counted(len(ours), 'task')}"
         reason = f"better than {where}" if kept else f"not clearly better than {where}"
         doubt = "there are too few tasks to tell a gain from luck, or from a fit to those tasks"

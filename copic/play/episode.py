@@ -26,7 +26,7 @@ from copic.core.records import (
 )
 from copic.play.contracts import Actor, Job, Move, Offer, Selector, Turn
 from copic.play.decision import decide, log_probability, with_logits
-from copic.play.screens import screen_of, with_last_screens
+from copic.play.screens import Camera, with_last_screens
 from copic.sandbox.host import Sandbox, packed
 
 
@@ -38,7 +38,7 @@ def play(
     sandboxes = [Sandbox(program, config.sandbox) for program in job.pool]
     decisions: list[Decision] = []
     faults: dict[str, Fault] = {}
-    replay = (job.draw,) if job.draw else ()
+    replay, camera = (job.draw,) if job.draw else (), Camera(env, job.screens)
     while game.ending is None:
         seed = derive_seed(job.seed, game.actions, *replay)
         offer = Offer(game.task, game.observation["state"], (), job.temperature, seed)
@@ -50,7 +50,7 @@ def play(
         if choice and choice.memo is not None:
             chance = log_probability(choice, job.temperature)
             game.tally.picks.append(Pick(choice.memo, choice.candidate, chance, game.actions))
-        screen = screen_of(env) if job.screens else None
+        screen = camera.screen()
         steps = game.run(decision.plan)
         if job.trace:
             seen = {"steps": steps, "screen": screen}

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
@@ -10,19 +11,31 @@ import numpy as np
 from copic.core.records import Decision, Screen
 
 _LONGEST_SIDE, _COLOURS = 320, 64  # of a picture
+_PICTURES = 100
 _LONGEST_TEXT = 20_000
 _ROOM = 300_000  # characters, for an episode's screens
 
 
-def screen_of(env: gym.Env[Any, Any]) -> Screen | None:
-    """None if it renders nothing. A failure to draw is not the episode's."""
-    try:
-        frame: object = env.render()
-        if isinstance(frame, np.ndarray):
-            return Screen(png=_png(frame))
-    except Exception:
-        return None
-    return Screen(text=frame[:_LONGEST_TEXT]) if isinstance(frame, str) else None
+@dataclass
+class Camera:
+    """For one episode. Pictures are slow to draw, so it takes only the first of them."""
+
+    env: gym.Env[Any, Any]
+    on: bool
+    pictures: int = 0
+
+    def screen(self) -> Screen | None:
+        """None if the env renders nothing. A failure to draw is not the episode's."""
+        try:
+            frame: object = self.env.render() if self.on else None
+            if isinstance(frame, np.ndarray):
+                self.pictures += 1
+                self.on = self.pictures < _PICTURES
+                return Screen(png=_png(frame))
+        except Exception:
+            frame = None
+        self.on = isinstance(frame, str)
+        return Screen(text=frame[:_LONGEST_TEXT]) if isinstance(frame, str) else None
 
 
 def with_last_screens(decisions: list[Decision]) -> list[Decision]:

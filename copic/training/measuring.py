@@ -1,6 +1,7 @@
 """Measuring what training gained, on tasks that decided nothing, and watching the result play."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from copic.core.files import write_records
 from copic.core.records import Episode, derive_seed
@@ -40,4 +41,7 @@ def _watch(validation: Validation, category: str, alone: bool, count: int) -> li
     chosen = [tasks[place] for place in (*others[: count - 1], best)]
     jobs = [Job(task, pool, derive_seed(task.id), trace=True, screens=True) for task in chosen]
     selector = None if alone else validation.chooser(checkpoint)
+    # With no display, drawing can bring a worker down. That is no episode of the agent's.
+    if validation.workers.run(jobs[-1:], selector, tries=1)[0].error:
+        jobs = [replace(job, screens=False) for job in jobs]
     return validation.workers.play(jobs, selector, f"Watching {category}")

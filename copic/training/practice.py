@@ -145,12 +145,15 @@ class Practice:
     def _hand_over(self, tutor: Learner, pupil: Learner) -> None:
         """The pupil imitates the tutor, where that has found something to teach."""
         progress, validation = self._progress, self._validation(tutor)
-        gaining = False
+        chosen, alone, leads = list[Episode](), list[Episode](), [0.0]
         for name, pool in self._pools.items():
             if progress.categories[name].checkpoint:
                 tasks = self._tasks[name].validation
-                chosen, alone = validation.together(pool, tasks), validation.alone(pool[0], tasks)
-                gaining = gaining or evidence(chosen, alone) > 1
+                chosen += validation.together(pool, tasks)
+                alone += validation.alone(pool[0], tasks)
+                leads.append(evidence(chosen[-len(tasks) :], alone[-len(tasks) :]))
+        # Of many categories, one is a little ahead by luck, and the pupil takes a long time.
+        gaining = evidence(chosen, alone) > 1 or max(leads) >= self._config.evolution.margin
         lessons: list[Episode] = []
         if gaining:
             tutor.restore(self._run.checkpoint(progress.latest))

@@ -1,6 +1,7 @@
 """The report, in a real browser."""
 
 import json
+import os
 import re
 import shutil
 
@@ -210,6 +211,16 @@ def test_an_envs_picture_is_shown(show, tmp_path):
     CoPiCAgent(domain, programs=write_programs(tmp_path / "p", a=FIRST)).learn(tmp_path / "run")
     picture = show(tmp_path / "run").locator("#screen img")
     assert picture.evaluate("async each => (await each.decode(), each.naturalWidth)") == 320
+
+
+def test_an_env_that_dies_when_it_draws_is_shown_without_pictures(tmp_path):
+    class Headless(NestedEnv):
+        def render(self):
+            os._exit(9)
+
+    domain = type("Dark", (Boxes,), {"build_env": lambda self: Headless()})()
+    CoPiCAgent(domain, programs=write_programs(tmp_path / "p", a=FIRST)).learn(tmp_path / "run")
+    assert [e.success for e in read_episodes(Run(tmp_path / "run").served_file)] == [True] * 12
 
 
 def test_the_keyboard_reaches_everything_in_a_few_presses(runs, show):
