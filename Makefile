@@ -31,8 +31,9 @@ lint: .venv/.everything
 quick: lint
 	$(BIN)/pytest --quiet $(QUICK)
 
+# Two processes share the cores, so torch's idle threads must not spin.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

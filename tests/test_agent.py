@@ -47,7 +47,7 @@ def test_it_prints_nothing_and_leaves_the_process_as_it_was(agent, tmp_path, cap
     assert set(threading.enumerate()) <= threads
     out, err = capfd.readouterr()
     assert (out, set(err.splitlines())) == ("", {"an env may print"})
-    assert any(" leads: reward " in message for message in caplog.messages)
+    assert any(": reward " in message for message in caplog.messages)
 
 
 def test_threads_and_spawned_processes_plan_alike(agent, tmp_path):

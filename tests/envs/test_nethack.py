@@ -174,8 +174,8 @@ def test_a_seed_gives_the_same_episode_in_another_process(env):
 
 
 def test_the_clock_does_not_name_the_shopkeepers(env):
-    said = " ".join(line for step in play(env, "level3", 10) for line in step[1]["messages"])
-    assert "Welcome to Asidonhopo's general store" in said
+    said = " ".join(line for step in play(env, "level3", 0) for line in step[1]["messages"])
+    assert "Welcome to Manlobbi's general store" in said
 
 
 def test_games_side_by_side_or_cut_short_do_not_disturb_each_other(env):

@@ -327,10 +327,9 @@ def test_a_saved_run_of_each_format_is_shown(show, tmp_path, format):
     assert page.inner_text("#counter").startswith("decision 1 of")
     assert re.search(r"reward [\d.-]+, won \d+ of", page.inner_text("#headline"))
     assert "with it won" not in page.content()
-    # Its first draft waits three times before it guesses, at 0.2 a step.
-    assert format != 5 or re.search(
-        r"evolution \+0\.\d+, tuning \+0\.6\.", page.inner_text("#headline")
-    )
+    if format == 5:  # 14 tasks took 23 guesses, each after 3 waits, at 0.2 a step
+        sources = f"evolution +{(23 - 14) * 0.2 / 14:.4f}, tuning +{23 * 3 * 0.2 / 14:.4f}."
+        assert sources in page.inner_text("#headline")
 
 
 def test_a_pgpo_run_shows_what_the_model_wrote_as_text(show, tmp_path):
