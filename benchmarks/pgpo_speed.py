@@ -23,7 +23,7 @@ from copic import Config, load_domain
 from copic.models import CPU_MODEL, load_model
 from copic.pgpo.chat import Example
 from copic.pgpo.experts import expert_episodes
-from copic.pgpo.loss import Comparison, Lesson
+from copic.pgpo.loss import Comparison, Imitation, Preference
 from copic.pgpo.weights import Backbone
 from copic.play.episode import turns_of
 from copic.runs.in_force import InForce
@@ -72,12 +72,11 @@ def measure(way: str, precision: str, pairs: list[tuple[Example, Example]]) -> l
     likelihood: Any = Plain(precision) if way == "plain" else backbone(precision).trainable(None)
     start = time.process_time()
     for winner, _ in pairs:
-        Lesson(winner).loss(likelihood).backward()
+        Imitation(winner).loss(likelihood).backward()
     middle = time.process_time()
     for winner, loser in pairs:
-        with torch.no_grad():
-            reference = -float(likelihood(winner, loser).diff())
-        Lesson(winner, 1, Comparison(winner, loser, reference), 1, 0.1).loss(likelihood).backward()
+        lesson = Preference.against(likelihood, [Comparison(winner, loser)], beta=0.1)
+        lesson.loss(likelihood).backward()
     seconds = middle - start, time.process_time() - middle
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     return [*(each / len(pairs) for each in seconds), peak]

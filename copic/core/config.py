@@ -25,7 +25,15 @@ from copic.core.files import read_toml
 _PAPER_ROUNDS, _MOST_ROUNDS = 3, 100
 
 # Pairs as the papers find them: from one greedy rollout of every task.
-PUBLISHED_PAIRS = {"pairs": "all", "samples": 0, "shorter_wins": False, "recoveries": False}
+PUBLISHED_PAIRS = {
+    "pairs": "all",
+    "samples": 0,
+    "shorter_wins": False,
+    "recoveries": False,
+    "corrections": 0,
+    "whole_losers": True,
+    "rehearsal": False,
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -40,7 +48,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "pgpo": {
             **PUBLISHED_PAIRS,
-            "backwards": False,
+            "working": False,
             "seeds": 1,
             "lora_rank": 0,
             "sft_epochs": 3,
@@ -168,7 +176,7 @@ class PGPOConfig(Section):
     trajectories: PositiveInt | None = None
     seeds: PositiveInt = 1
     plan: Literal["pcode", "prose", "none"] = "pcode"
-    backwards: bool = False
+    working: bool = True
     rules: bool = False
     max_tokens: PositiveInt = 4_096
     max_plan_tokens: PositiveInt = 256
@@ -185,6 +193,9 @@ class PGPOConfig(Section):
     shorter_wins: bool = True
     partial_scores: bool = True
     recoveries: bool = True
+    corrections: NonNegativeInt = 6
+    whole_losers: bool = False
+    rehearsal: bool = True
     following: bool = True
     scorer_rollouts: PositiveInt = 5
     epochs: PositiveInt = 1

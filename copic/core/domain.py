@@ -71,6 +71,10 @@ class Domain(ABC):
         """What else the planner should know of an episode that it is shown, in your own words."""
         return ""
 
+    def working(self, task: Json, actions: Sequence[str]) -> str:
+        """How an expert's actions follow from the task. PGPO's model learns to write it first."""
+        return ""
+
     def sample_actions(self) -> Sequence[str]:
         """Actions to try the env with. By default, whatever the description puts in backticks,
         or else in quotation marks. A placeholder, as in `order N`, becomes a few numbers.

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from copic.core.records import Episode, Step
-from copic.pgpo.plans import BACKWARDS, Body, Plan, PlanError, PlanStep, steps_in
+from copic.pgpo.plans import WORKING, Body, Plan, PlanError, PlanStep, steps_in
 
 _START = 0  # steps are numbered from 1
 
@@ -36,7 +36,7 @@ def own_adherence(episode: Episode, actions: int | None = None) -> float:
     """Of its first `actions` to the plan that opens it. If that is no plan, nothing follows it."""
     thought = episode.decisions[0].thought if episode.decisions else ""
     try:
-        plan = Plan.parse(thought.partition(BACKWARDS)[0])
+        plan = Plan.parse(thought.partition(WORKING)[0])
     except PlanError:
         return 0.0
     return adherence(plan, episode.trail[:actions])

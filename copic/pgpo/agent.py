@@ -49,7 +49,8 @@ class PGPOAgent(Method):
         if self._has_work(Path(out), resume):
             from copic.pgpo.stages import start_stages  # torch takes seconds to import
 
-            with start_stages(self._in_force, Path(out), resume, self._bars) as stages:
+            started = start_stages(self._in_force, Path(out), resume, self._bars, self._earlier)
+            with started as stages:
                 stages.distil()  # the LLM writes each category's plan from the expert's games
                 for iteration in stages.iterations:
                     if iteration == 0:

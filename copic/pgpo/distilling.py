@@ -17,7 +17,7 @@ from copic.llm.planners import choose_planner
 from copic.llm.replies import code_blocks
 from copic.pgpo.adherence import performs
 from copic.pgpo.chat import ACTION
-from copic.pgpo.plans import Plan, PlanError, backwards, entities_of, steps_in
+from copic.pgpo.plans import WORKING, Plan, PlanError, entities_of, steps_in
 from copic.runs.run import Run
 
 _SHOWN = 4
@@ -88,10 +88,10 @@ def read_plan(path: Path, config: Config) -> Plan:
         raise CoPiCError(f"{path} is damaged: {error}.") from None
 
 
-def with_plan(expert: Episode, plan: Plan, listed: bool) -> Episode:
-    """The plan, bound to the task, opens the first turn. If `listed`, the actions follow it."""
+def with_plan(expert: Episode, plan: Plan, working: str) -> Episode:
+    """The plan, bound to the task, opens the first turn. Any `working` follows it."""
     thought = str(plan.bind(expert.task))
-    if listed:
-        thought += backwards([step.action for step in expert.trail])
+    if working:
+        thought += WORKING + working
     first = expert.decisions[0].model_copy(update={"thought": thought})
     return expert.model_copy(update={"decisions": (first, *expert.decisions[1:])})

@@ -67,14 +67,15 @@ class Expert:
             for category in grouped(job.task for job in jobs):
                 pool, selector = self.player.pool(category), self.player.selector(category)
                 numbers = [n for n, job in enumerate(jobs) if job.task.category == category]
-                its = [replace(jobs[n], pool=pool) for n in numbers]
+                its = [replace(jobs[n], pool=pool, stall_limit=None) for n in numbers]
                 episodes |= zip(numbers, workers.play(its, selector, "Recovering"), strict=True)
         return [episodes[n] for n in range(len(jobs))]
 
 
 def recovers(config: PGPOConfig) -> bool:
-    """Whether recoveries are asked for, of an expert that is no file."""
-    return config.recoveries and not (config.expert and config.expert.is_file())
+    """Whether recoveries or corrections are asked for, of an expert that is no file."""
+    asked = config.recoveries or config.corrections > 0
+    return asked and not (config.expert and config.expert.is_file())
 
 
 def _from_agent(domain: Domain, config: Config, bars: bool) -> list[Episode]:

@@ -2,12 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
 from copic.core.env import Json
 from copic.core.records import Episode
 from copic.pgpo.experts import Expert
-from copic.pgpo.pairs import Fork, Pair, Pairing, Prefix, moves, step_pairs, takeover, tells
+from copic.pgpo.pairs import (
+    Fork,
+    Pair,
+    Pairing,
+    Prefix,
+    by_loser,
+    correction,
+    moves,
+    step_pairs,
+    takeover,
+    tells,
+    troubles,
+)
 from copic.pgpo.rollouts import Rollouts
 from copic.runs.formats import Manifest
 
@@ -19,6 +32,7 @@ class Found:
     driven: list[Pair] = field(default_factory=list)
     following: list[Pair] = field(default_factory=list)  # or IPR's steps
     recoveries: list[Pair] = field(default_factory=list)
+    corrections: list[Pair] = field(default_factory=list)  # too small to count as pairs
     prefixes: list[Prefix] = field(default_factory=list)
     tasks: int = 0
     won: int = 0  # greedily
@@ -36,6 +50,7 @@ class Found:
             "plan_driven": len(self.driven),
             "plan_following": len(self.following),
             "recoveries": len(self.recoveries),
+            "corrections": len(self.corrections),
             "prefixes": len(self.prefixes),
             "correlations": correlations(self.prefixes),
         }
@@ -43,7 +58,7 @@ class Found:
 
 class Exploration:
     def __init__(self, manifest: Manifest, rollouts: Rollouts, expert: Expert | None) -> None:
-        """With no `expert` there are no recoveries."""
+        """With no `expert` there are no recoveries or corrections."""
         self._config, self._pairing = manifest.config.pgpo, Pairing.of(manifest)
         self._rollouts, self._expert, self._found = rollouts, expert, Found()
 
@@ -57,8 +72,10 @@ class Exploration:
             found.tasks += len(wave)
             found.won += sum(agent.success for _, agent in greedy)
             found.driven += self._pairing.plan_driven(distinct)
-            if self._expert:
-                found.recoveries += self._recoveries(self._expert, distinct)
+            if config.recoveries:
+                found.recoveries += self._recoveries(distinct)
+            if config.corrections:
+                found.corrections += self._corrections(distinct)
             if config.following:
                 finer = self._steps if config.method == "ipr" else self._following
                 found.following += finer(greedy)
@@ -79,23 +96,51 @@ class Exploration:
             distinct += [(expert, agent) for agent in {moves(e): e for e in its}.values()]
         return greedy, distinct
 
-    def _recoveries(self, expert: Expert, played: Sequence[Both]) -> list[Pair]:
+    def _recoveries(self, played: Sequence[Both]) -> list[Pair]:
         """The expert takes each lost game over, in a state that the agent got itself into."""
-        rollouts = self._rollouts
-        lost = [
+        if not self._expert:
+            return []
+        starts = [
             (agent, kept)
             for shown, agent in played
-            if tells(agent) and self._pairing.outcome(agent) < self._pairing.outcome(shown)
-            if (kept := takeover(agent, expert.step_limit - shown.steps))
+            if self._pairing.lost(shown, agent)
+            if (kept := takeover(agent, self._expert.step_limit - shown.steps))
         ]
-        jobs, ids = [rollouts.job(*each) for each in lost], [agent.id for agent, _ in lost]
-        recovered = rollouts.saved("recovered", Episode, ids, lambda: expert.take_over(jobs))
         return [
             pair
-            for (agent, kept), episode in zip(lost, recovered, strict=True)
+            for (agent, kept), episode in zip(
+                starts, self._taken_over("recovered", starts), strict=True
+            )
             if (pair := self._pairing.recovery(agent, episode, kept))
-            and rollouts.agent().can_write(episode)
+            and self._rollouts.agent().can_write(episode)
         ]
+
+    def _corrections(self, played: Sequence[Both]) -> list[Pair]:
+        """What the expert would have done instead, around each move that went wrong."""
+        if not self._expert:
+            return []
+        recovered = {(id(pair.loser), pair.start) for pair in self._found.recoveries}
+        starts = [
+            (agent, kept)
+            for shown, agent in played
+            for kept in troubles(agent, self._pairing.lost(shown, agent))
+            if tells(agent) and (id(agent), kept) not in recovered
+        ]
+        pairs = [
+            pair
+            for (agent, kept), episode in zip(
+                starts, self._taken_over("corrected", starts), strict=True
+            )
+            if (pair := correction(agent, episode, kept))
+        ]
+        return [pair for its in by_loser(pairs) for pair in its[: self._config.corrections]]
+
+    def _taken_over(self, name: str, starts: Sequence[tuple[Episode, int]]) -> list[Episode]:
+        """Each of the agent's games, played on by the expert after so many moves."""
+        assert self._expert
+        jobs = [self._rollouts.job(*start) for start in starts]
+        play = partial(self._expert.take_over, jobs)
+        return self._rollouts.saved(name, Episode, [job.task.id for job in jobs], play)
 
     def _following(self, greedy: Sequence[Both]) -> list[Pair]:
         """The agent goes on from the expert's first move, unless that was its own anyway."""

@@ -40,12 +40,15 @@ class Likelihood:
         self._mixed = model.dtype != getattr(torch, precision)
 
     def __call__(self, *examples: Example) -> Tensor:
-        """Of each, summed over its taught tokens. What they start with alike is read once."""
+        """Of each, summed over its taught tokens. A start shared with the first is read once."""
         model, tokens, positions, branches = self.model, list[int](), list[int](), []
         for example in examples:
             shared = shared_start(tokens[: len(examples[0].tokens)], example.tokens[:-1])
-            shared -= shared % _GRAIN
-            own = padded(example.tokens[shared:], _GRAIN)
+            if shared < len(example.tokens) - 1:
+                shared -= shared % _GRAIN
+                own = padded(example.tokens[shared:], _GRAIN)
+            else:  # the first example holds all that this one reads
+                own = []
             branches.append(_Branch(shared, slice(len(tokens), len(tokens) + len(own))))
             tokens += own
             positions += range(shared, shared + len(own))
@@ -61,7 +64,7 @@ class Likelihood:
                 self._tensor(tokens)[None],
                 position_ids=self._tensor(positions)[None],
                 use_cache=False,
-                branches=branches,
+                branches=[branch for branch in branches if branch.own.stop > branch.own.start],
             ).last_hidden_state[0, self._tensor(padded(places, _GRAIN))]
             wanted = self._tensor(padded(targets, _GRAIN))
             *earlier, last = zip(

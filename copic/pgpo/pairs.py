@@ -53,6 +53,16 @@ class Pair:
     start: int = 0
     stop: int | None = None
 
+    def brief_loser(self) -> int:
+        """The loser's moves up to its first rejected one after the two part.
+
+        A lost game mostly goes on to the step limit, in a loop that is costly to read and that
+        any margin tells from a win. So it also has no more moves than the winner.
+        """
+        parted, trail = Fork.of(self.winner, self.loser).shared, self.loser.trail
+        rejected = (n for n, step in enumerate(trail, 1) if step.rejected and n > parted)
+        return min(next(rejected, len(trail)), max(len(self.winner.trail), parted + 1), len(trail))
+
 
 @dataclass(frozen=True)
 class Pairing:
@@ -76,17 +86,22 @@ class Pairing:
     def reward(self, rollouts: Sequence[Episode]) -> float:
         return fmean(map(self.outcome, rollouts))
 
-    def by_outcome(self, expert: Episode, agent: Episode) -> Pair | None:
-        gap = _gap(self.outcome(expert), self.outcome(agent))
-        if not gap and self.shorter_wins and expert.success and agent.success:
-            gap = agent.steps - expert.steps
-        if not (gap and tells(agent)):
-            return None
-        return Pair(expert, agent) if gap > 0 else Pair(agent, expert)
+    def lost(self, expert: Episode, agent: Episode) -> bool:
+        return tells(agent) and self.outcome(agent) < self.outcome(expert)
 
-    def plan_driven(self, played: Iterable[tuple[Episode, Episode]]) -> list[Pair]:
-        """From the expert's trajectory and the agent's."""
-        return [pair for both in played if (pair := self.by_outcome(*both))]
+    def by_outcome(self, expert: Episode, agent: Episode) -> Pair | None:
+        return _paired(expert, agent, _gap(self.outcome(expert), self.outcome(agent)))
+
+    def plan_driven(self, played: Sequence[tuple[Episode, Episode]]) -> list[Pair]:
+        """From the expert's trajectory and the agent's.
+
+        Length counts only if no outcomes differ: in a search, the shorter win is mostly luckier.
+        """
+        pairs = [pair for both in played if (pair := self.by_outcome(*both))]
+        if pairs or not self.shorter_wins:
+            return pairs
+        wins = [(expert, agent) for expert, agent in played if expert.success and agent.success]
+        return [pair for e, a in wins if (pair := _paired(e, a, a.steps - e.steps))]
 
     def worth_scoring(self, expert: Episode, agent: Episode) -> bool:
         """Equal outcomes or equal prefixes give no pair, whatever the scorer would find."""
@@ -107,6 +122,13 @@ class Pairing:
         return Pair(recovered, lost, taken_over) if better and acted else None
 
 
+def by_loser(pairs: Iterable[Pair]) -> list[list[Pair]]:
+    groups: dict[int, list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault(id(pair.loser), []).append(pair)
+    return list(groups.values())
+
+
 def step_pairs(forks: Sequence[Fork], prefixes: Sequence[Prefix]) -> Iterator[Pair]:
     """IPR's: the two moves at each fork, as the scorer ranks them."""
     for (expert, agent, shared), gap in zip(forks, _gaps(prefixes), strict=True):
@@ -125,6 +147,27 @@ def takeover(lost: Episode, spare: int) -> int:
     return max(0, min(trouble, spare, len(trail) - 1))
 
 
+def troubles(episode: Episode, lost: bool) -> list[int]:
+    """The numbers of moves made just before and just after each one that went wrong.
+
+    That is a rejected move, and in a lost game also one made before. The first move is left out,
+    as its plan comes with it.
+    """
+    made, found = set[str](), set[int]()
+    for number, step in enumerate(episode.trail):
+        if step.rejected or (lost and step.action in made):
+            found |= {number, number + 1}
+        made.add(step.action)
+    return sorted(found - {0, len(episode.trail)})
+
+
+def correction(agent: Episode, corrected: Episode, kept: int) -> Pair | None:
+    """The expert's next move against the agent's, if it is another and the env accepts it."""
+    if len(corrected.trail) <= kept or Fork.of(corrected, agent).shared != kept:
+        return None
+    return None if corrected.trail[kept].rejected else Pair(corrected, agent, kept, kept + 1)
+
+
 def tells(episode: Episode) -> bool:
     """An episode that broke, or in which nothing was done, says nothing about the model."""
     return bool(episode.trail) and not episode.error
@@ -133,6 +176,13 @@ def tells(episode: Episode) -> bool:
 def moves(episode: Episode, count: int | None = None) -> tuple[Move, ...]:
     """The first ones, with the plan."""
     return tuple(Move(step.action, thought) for thought, step in turns_of(episode)[-1].past[:count])
+
+
+def _paired(expert: Episode, agent: Episode, lead: float) -> Pair | None:
+    """By the expert's `lead`."""
+    if not (lead and tells(agent)):
+        return None
+    return Pair(expert, agent) if lead > 0 else Pair(agent, expert)
 
 
 def _gap(one: float, other: float) -> float:

@@ -12,7 +12,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Literal, Self
 
 from copic.core.env import Json
@@ -24,7 +23,7 @@ _BLOCK = re.compile(r"(if|for) +(\S.*?) *:")
 _ENTITY = rf'({_NAME})(?: *= *("(?:[^"\\]|\\.)*"))?'
 _ENTITIES = re.compile(rf"entities:(?: *{_ENTITY}(?: *, *{_ENTITY})*)?")
 _DEEPEST = 12
-BACKWARDS = "\nLast to first:"  # after a plan, it opens the list of the actions to come
+WORKING = "\nWorking:\n"  # after a plan, it opens the domain's `working`
 
 
 class PlanError(ValueError):
@@ -92,12 +91,6 @@ class Plan:
         )
         body = [self.body] if isinstance(self.body, str) else _lines(self.body, "")
         return "\n".join([f"entities: {entities}".rstrip(), *body])
-
-
-def backwards(actions: Sequence[str]) -> str:
-    """The actions from the goal back to the start, so that each follows from the line before."""
-    runs = [(action, len(list(run))) for action, run in groupby(reversed(actions))]
-    return "\n".join([BACKWARDS, *(f"{a} ({n} times)" if n > 1 else a for a, n in runs)])
 
 
 def entities_of(task: Json) -> dict[str, str]:

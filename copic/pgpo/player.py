@@ -29,7 +29,7 @@ _INGRAINED = (
     "model",
     "lora_rank",
     "plan",
-    "backwards",
+    "working",
     "rules",
 )  # with others, it is another model
 

@@ -1,6 +1,7 @@
 """Playing an iteration's episodes, within its budget. A resumed run reads those that it has."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Saved = TypeVar("Saved", Episode, Prefix)
 
 _SIDES: tuple[Side, Side] = ("expert", "agent")
+_STALL_LIMIT = 3  # a model that repeats a rejected action so often seldom stops
 
 
 class Rollouts:
@@ -42,11 +44,13 @@ class Rollouts:
 
     def job(self, episode: Episode, kept: int, draw: int | None = None) -> Job:
         """The same game, from its first `kept` moves on: greedy, or sampled if there is a draw."""
-        job = (self._tasks[episode.id], None, episode.seed)
+        task, script = self._tasks[episode.id], moves(episode, kept)
+        stall_limit = None if self._config.pgpo.whole_losers else _STALL_LIMIT
+        job = Job(task, None, episode.seed, trace=True, script=script, stall_limit=stall_limit)
         if draw is None:
-            return Job(*job, trace=True, script=moves(episode, kept))
+            return job
         draw = derive_seed(self._config.seed, self._iteration, draw)
-        return Job(*job, temperature=1.0, trace=True, script=moves(episode, kept), draw=draw)
+        return replace(job, temperature=1.0, draw=draw)
 
     def agent(self) -> ModelActor:
         return self._actor(self._iteration - 1)

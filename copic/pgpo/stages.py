@@ -2,11 +2,10 @@
 
 import json
 import logging
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-import torch
 
 from copic.core.bars import tracked
 from copic.core.env import Json
@@ -20,20 +19,20 @@ from copic.llm.calls import Planner
 from copic.llm.client import LLM
 from copic.models import model_name, precision_for
 from copic.pgpo.actor import ModelActor
-from copic.pgpo.chat import Example
 from copic.pgpo.distilling import distil, planner_for, read_plan, with_plan
 from copic.pgpo.experts import Expert, expert_episodes, recovers
 from copic.pgpo.exploration import Exploration, Found
 from copic.pgpo.fitting import CHECKPOINT, LOSSES, Schedule, fit
 from copic.pgpo.frame import Frame
+from copic.pgpo.head_start import copy_sft, twin_of
 from copic.pgpo.layout import EXPERTS, FRAME, MODEL, VALIDATED, plan_file, stage_name, weights_file
-from copic.pgpo.loss import Comparison, Lesson, lessons_from
-from copic.pgpo.pairs import Pair, Pairing
+from copic.pgpo.loss import Imitation, Lesson, Preference
+from copic.pgpo.pairs import Pairing
 from copic.pgpo.plans import Plan
 from copic.pgpo.player import for_rollouts
 from copic.pgpo.rollouts import Rollouts
+from copic.pgpo.teaching import comparisons, taught
 from copic.pgpo.weights import Backbone
-from copic.play.episode import turns_of
 from copic.play.workers.crew import Workers
 from copic.runs.formats import Manifest
 from copic.runs.in_force import InForce
@@ -45,7 +44,9 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def start_stages(in_force: InForce, out: Path, resume: bool, bars: bool) -> Iterator["Stages"]:
+def start_stages(
+    in_force: InForce, out: Path, resume: bool, bars: bool, earlier: Sequence[Path]
+) -> Iterator["Stages"]:
     """All input is checked, and the expert has played, before the run folder is touched."""
     domain, config = in_force.domain, in_force.training(out, resume)
     if config.tsl or config.baseline or config.programs:
@@ -62,17 +63,20 @@ def start_stages(in_force: InForce, out: Path, resume: bool, bars: bool) -> Iter
         iterates = Run(out).progress.validated < config.pgpo.iterations
         if not (out / EXPERTS).exists() or (iterates and recovers(config.pgpo)):
             require_consent(Run(out), "--expert", config.pgpo.expert, in_force.asked.pgpo.expert)
-    experts = []
-    if not (out / EXPERTS).exists():
+    experts, begun = [], (out / EXPERTS).exists()
+    twin = None if begun else twin_of(domain.name, config, earlier)
+    if not (begun or twin):
         experts = actor.within_reach(expert_episodes(domain, config, bars))
         if config.pgpo.recoveries and not recovers(config.pgpo):
-            logger.info("A file cannot take a game over, so there will be no recoveries.")
+            logger.info("A file cannot take a game over, so it will recover and correct none.")
     del actor  # its memory
     with (
         Workers(domain, backbone.config, bars) as workers,
         open_run(out, Manifest.of(domain, config, in_force.method), resume) as run,
     ):
         write_atomically(out / FRAME, backbone.chat.frame.model_dump_json(indent=2) + "\n")
+        if twin:
+            copy_sft(twin, out)
         if experts:
             write_records(out / EXPERTS, experts)
         if run.progress.validated < config.pgpo.iterations:
@@ -112,15 +116,14 @@ class Stages:
         if self._llm:
             by_category = grouped(self._experts)
             for_each(by_category, plan)
-            listed = self._config.pgpo.backwards
-            planned = [with_plan(e, plans[e.category], listed) for e in self._experts]
+            planned = [with_plan(e, plans[e.category], self._working(e)) for e in self._experts]
             self._experts = self._backbone.actor().within_reach(planned)
 
     def imitate(self) -> None:
         """SFT, which is iteration 0."""
         config = self._config.pgpo
         if not weights_file(self.run, 0).exists():
-            lessons = [Lesson(self._example(expert)) for expert in self._experts]
+            lessons = self._imitations(self._experts)
             schedule = self._schedule(0, config.sft_epochs, config.sft_batch)
             likelihood = self._backbone.trainable(None)
             fit(likelihood, lessons, schedule, weights_file(self.run, 0), self._title("SFT"))
@@ -134,7 +137,10 @@ class Stages:
         rollouts = Rollouts(run, iteration, self._workers, tasks, self._actor)
         expert = Expert(self._domain, config, self._bars) if recovers(config.pgpo) else None
         exploration = Exploration(run.manifest, rollouts, expert)
-        found = exploration.explore(self._experts[start:] + self._experts[:start])
+        # Shuffled, or the first waves would have as much of a rare category as of a common one.
+        rng = random.Random(derive_seed(config.seed, "exploration"))
+        experts = rng.sample(self._experts, len(self._experts))
+        found = exploration.explore(experts[start:] + experts[:start])
         self._facts = found.metrics()
         logger.info(
             "Iteration %d: %s from %s of %s.",
@@ -152,24 +158,14 @@ class Stages:
             return
         config = self._config.pgpo
         likelihood = self._backbone.trainable(weights_file(self.run, iteration - 1))
-
-        @torch.no_grad()
-        def compare(pair: Pair) -> Comparison:
-            winner, loser = (
-                self._example(side, pair.start, pair.stop) for side in (pair.winner, pair.loser)
-            )
-            of_winner, of_loser = likelihood(winner, loser).tolist()
-            return Comparison(winner, loser, of_winner - of_loser)
-
-        def compared(pairs: Sequence[Pair]) -> list[Comparison]:
-            return [compare(pair) for pair in tracked(pairs, self._title("The reference"))]
-
-        sets = [
-            (compared(found.driven), config.sft_weight),
-            (compared(found.following), 0.0),
-            (compared(found.recoveries), config.sft_weight),
+        beta, groups = config.betas[:iteration][-1], comparisons(found, self._backbone.chat, config)
+        lessons: list[Lesson] = [
+            Preference.against(likelihood, group, beta)
+            for group in tracked(groups, self._title("The reference"))
         ]
-        lessons = lessons_from(sets, config.betas[:iteration][-1])
+        if config.rehearsal:
+            rng = random.Random(derive_seed(self._config.seed, "rehearsal", iteration))
+            lessons += self._imitations(rng.choices(self._experts, k=len(groups)))
         schedule = self._schedule(iteration, config.epochs, config.batch)
         fit(likelihood, lessons, schedule, out, self._title(f"Iteration {iteration}"))
 
@@ -178,8 +174,10 @@ class Stages:
         config, run, folder = self._config, self.run, self.run.iteration_folder(iteration)
         (folder / CHECKPOINT).unlink(missing_ok=True)
         tasks = evaluation_tasks(self._domain, config, VALIDATION, 0, config.pgpo.validation_tasks)
-        episodes = self._actor(iteration).attempt(self._workers, tasks, 0)
-        write_records(folder / VALIDATED, episodes)
+        if not (folder / VALIDATED).exists():
+            played = self._actor(iteration).attempt(self._workers, tasks, 0)
+            write_records(folder / VALIDATED, played)
+        episodes = read_episodes(folder / VALIDATED)
         best = read_episodes(run.iteration_folder(run.progress.best) / VALIDATED)
         if self._merit(episodes) > self._merit(best):
             run.progress.best = iteration
@@ -197,15 +195,18 @@ class Stages:
             run.progress.finished = True
             run.commit()
 
+    def _imitations(self, experts: Sequence[Episode]) -> list[Imitation]:
+        return [Imitation(taught(self._backbone.chat, expert)) for expert in experts]
+
+    def _working(self, expert: Episode) -> str:
+        if not self._config.pgpo.working:
+            return ""
+        return self._domain.working(expert.task, [step.action for step in expert.trail]).strip()
+
     def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
         """Not the reward: where steps cost, that would favour a model that loses quickly."""
         score = Score.of(episodes)
         return round(Pairing.of(self.run.manifest).reward(episodes), 9), -score.mean_steps
-
-    def _example(self, episode: Episode, start: int = 0, stop: int | None = None) -> Example:
-        """Up to the move `stop`. Those before `start` are read, and not taught."""
-        example = self._backbone.chat.example(turns_of(episode)[stop or -1])
-        return Example(example.tokens, example.replies[start:])
 
     def _actor(self, iteration: int) -> ModelActor:
         return self._backbone.actor(weights_file(self.run, iteration))

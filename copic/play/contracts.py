@@ -134,3 +134,4 @@ class Job:
     notes: tuple[str, ...] = ()  # for an actor, from earlier trials
     script: tuple[Move, ...] = ()  # played before the actor is asked
     draw: int = 0  # jobs that differ in this alone meet the same game, and sample differently
+    stall_limit: int | None = None  # if it is lower than the config's

@@ -139,7 +139,7 @@ class _Game:
         self._env, self._job = env, job
         self.tally = Tally(env_limit=info.get("step_limit"))
         self._error: Exception | None = None
-        self._stall_limit = stall_limit
+        self._stall_limit = min(stall_limit, job.stall_limit or stall_limit)
         self._rejections: set[int] = set()
         self._stalled = 0
 

@@ -48,6 +48,9 @@ class Manifest(Record):
         with suppress(LookupError, TypeError, AttributeError):
             config = fields["config"]
             pgpo = config["pgpo"]
+            if "working" not in pgpo:
+                pgpo["working"] = pgpo.pop("backwards", False)
+                pgpo |= {"corrections": 0, "whole_losers": True, "rehearsal": False}
             if "samples" in pgpo:
                 return fields
             if fields.get("method") == "PGPO":

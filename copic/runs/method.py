@@ -36,6 +36,7 @@ class Method(ABC):
         self._in_force = InForce(self.domain, Config.of(config).updated(arguments), self.name)
         self._bars = progress
         self._player: Player | None = None
+        self._earlier: list[Path] = []
 
     @abstractmethod
     def learn(self, out: str | Path, *, resume: bool = False) -> Self: ...
@@ -45,6 +46,11 @@ class Method(ABC):
 
     @abstractmethod
     def _trained(self, run: Run, config: Config) -> Player: ...
+
+    def reusing(self, *runs: str | Path) -> Self:
+        """Let `learn` copy from these runs what would come out the same. PGPO copies its SFT."""
+        self._earlier = list(map(Path, runs))
+        return self
 
     def evaluate(
         self,

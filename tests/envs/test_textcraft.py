@@ -34,6 +34,20 @@ def test_crafting_by_hand(capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_the_working_goes_from_the_goal_down_and_adds_up_what_two_recipes_need():
+    planks, sticks = "craft 4 oak planks using 1 oak logs", "craft 4 stick using 2 oak planks"
+    sign = "craft 3 oak sign using 6 oak planks, 1 stick"
+    actions = ["get 2 oak logs", planks, planks, sticks, sign]
+    assert DOMAIN.working({"goal": "oak sign"}, actions).splitlines() == [
+        "oak sign using 6 oak planks, 1 stick",
+        "stick using 2 oak planks: 1 x 1 = 1, 4 a batch, x1",
+        "oak planks using 1 oak logs: 1 x 6 + 1 x 2 = 8, 4 a batch, x2",
+        "oak logs is raw: 2 x 1 = 2",
+        "Crafts:",
+        *(f"{planks} x2", f"{sticks} x1", f"{sign} x1"),
+    ]
+
+
 def test_a_reset_changes_neither_the_recipes_nor_the_global_random_state():
     env, tasks, before = DOMAIN.make_env(), DOMAIN.tasks("train")[-20:], random.getstate()
     first, second = ([env.reset(seed=1, options={"task": t}) for t in tasks] for _ in range(2))

@@ -7,6 +7,7 @@ import shutil
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -19,6 +20,7 @@ from copic import AwaitingReplies, Config, CoPiCAgent, CoPiCError, PGPOAgent, lo
 from copic.core.config import PUBLISHED_PAIRS
 from copic.core.tasks import training_tasks
 from copic.pgpo import fitting
+from copic.pgpo.loss import Preference
 from copic.pgpo.weights import Backbone
 from copic.runs.in_force import InForce
 from copic.runs.run import Run, read_episodes
@@ -229,27 +231,39 @@ def test_eto_and_ipr_need_no_plan_and_have_their_own_loss(chat_model, tmp_path, 
     assert loaded.evaluate(limit=1).selector.endswith(f"{method.upper()} iteration 1, no plans")
 
 
-def test_it_learns_to_work_backwards_and_not_the_moves_before_a_recovery(
-    agent, tmp_path, monkeypatch
-):
+def test_it_learns_its_working_and_not_the_moves_before_a_recovery(agent, tmp_path, monkeypatch):
     lessons = []
     monkeypatch.setattr(
         "copic.pgpo.stages.fit", lambda *args: (lessons.append(args[1]), fitting.fit(*args))
     )
-    settings = {"backwards": True, "max_plan_tokens": 120, "iterations": 1, "following": False}
-    agent(**settings, sft_epochs=7).learn(tmp_path)
+    monkeypatch.setattr(Blind, "working", lambda _, task, actions: f"So: {actions[-1]}\n")
+    agent(max_plan_tokens=120, iterations=1, following=False, sft_epochs=7).learn(tmp_path)
     episode = read_episodes(tmp_path / "iteration-0/validation.jsonl")[0]
-    assert episode.decisions[0].thought.endswith(f"Last to first:\n{actions(episode)[1]}\nwait")
+    assert episode.decisions[0].thought.endswith(f"Working:\nSo: {actions(episode)[1]}")
     assert episode.metrics["adherence"] > 0.6
-    count = Run(tmp_path).metrics()[1]["recoveries"]
-    first_taught = [lesson.winner.replies[0].start for lesson in lessons[1]]
-    assert count > 0
-    assert min(first_taught[-count:]) > max(first_taught[:-count]) + 50  # past the plan
+
+    found = Run(tmp_path).metrics()[1]
+    games = [lesson for lesson in lessons[1] if isinstance(lesson, Preference)]
+    assert len(games) == found["plan_driven"] == len(lessons[1]) / 2  # the rest is rehearsal
+    compared = [each for game in games for each in game.comparisons]
+    plan = lessons[0][0].example.replies[0]
+    mended = [each for each in compared if each.winner.replies[0].start > plan.stop]
+    assert len(mended) == found["recoveries"] + found["corrections"] > 0
+
+
+def test_a_run_copies_the_sft_of_one_that_was_alike_up_to_there(agent, run, tmp_path, monkeypatch):
+    monkeypatch.setattr("copic.pgpo.stages.fit", Mock(side_effect=Killed))
+    agent(iterations=0).reusing(tmp_path / "no run", run.folder).learn(tmp_path / "alike")
+    assert contents(tmp_path / "alike/iteration-0") == contents(run.folder / "iteration-0")
+    assert Run(tmp_path / "alike").ledger.usages() == run.ledger.usages()
+    with pytest.raises(Killed):
+        agent(iterations=0, sft_batch=3).reusing(run.folder).learn(tmp_path / "unlike")
 
 
 def test_the_papers_preset_has_none_of_our_additions_whatever_the_domain_asks():
     config = InForce(load_domain("textcraft"), Config(preset="paper"), "PGPO").fresh().pgpo
-    assert not any([config.samples, config.shorter_wins, config.recoveries, config.backwards])
+    assert not any([config.samples, config.shorter_wins, config.recoveries, config.working])
+    assert (config.corrections, config.rehearsal, config.whole_losers) == (0, False, True)
     assert (config.pairs, config.seeds, config.sft_epochs, config.iterations) == ("all", 1, 3, 4)
     assert [config.rate(iteration) for iteration in range(4)] == [2e-5, 1e-6, 5e-7, 5e-7]
 

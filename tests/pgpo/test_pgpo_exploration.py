@@ -15,6 +15,7 @@ from copic.runs.formats import Manifest
 from copic.runs.writing import open_run
 
 PLAIN = {"following": False, "samples": 0, "shorter_wins": False, "recoveries": False}
+PLAIN |= {"corrections": 0}
 
 
 class Habitual(Actor):
@@ -79,8 +80,8 @@ def test_samples_find_failures_where_greedy_play_wins_and_none_counts_twice(expl
     assert len({(pair.loser.id, told(pair.loser)) for pair in found.driven}) == len(found.driven)
 
 
-def test_the_agents_own_shorter_win_beats_the_experts(explore):
-    found, _ = explore(shorter_wins=True, exploration_tasks=3, pairs=0)
+def test_the_agents_own_shorter_win_beats_the_experts_in_a_wave_with_no_loss(explore):
+    found, _ = explore(shorter_wins=True, exploration_tasks=1, pairs=2)
     assert [(told(pair.winner), told(pair.loser)) for pair in found.driven] == [
         ("red", "wait red"),
         ("wait blue", "red green green green green"),
@@ -94,6 +95,16 @@ def test_the_expert_recovers_from_the_agents_first_rejected_action(explore, tmp_
     ] * 2
     again, replayed = explore(tmp_path, recoveries=True)
     assert (again, played, replayed) == (found, 6, 0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "places"),
+    [({}, [2, 3, 4]), ({"corrections": 1}, [2]), ({"recoveries": True}, [2, 4])],
+)
+def test_the_expert_corrects_each_move_that_no_recovery_starts_at(explore, settings, places):
+    found, _ = explore(**{"corrections": 6, "exploration_tasks": 3} | settings, pairs=0)
+    assert [(pair.start, pair.stop) for pair in found.corrections] == [(n, n + 1) for n in places]
+    assert {told(pair.winner).split()[pair.start] for pair in found.corrections} == {"wait"}
 
 
 def test_ipr_compares_the_next_step_after_every_prefix_of_the_experts(explore):

@@ -20,7 +20,7 @@ from copic.pgpo.chat import Chat, Example, read_reply
 from copic.pgpo.generation import Generator, Request
 from copic.pgpo.habits import Echoes, Habits
 from copic.pgpo.likelihood import Likelihood
-from copic.pgpo.loss import Comparison, Lesson, lessons_from
+from copic.pgpo.loss import Comparison, Imitation, Preference
 from copic.pgpo.weights import Backbone, trained_weights
 from copic.play.contracts import Move, Turn
 
@@ -119,7 +119,7 @@ def test_observation_tokens_get_no_loss(chat, tiny_model):
     model, example = load_model(tiny_model), chat.example(LOST)
     outputs = []
     model.model.norm.register_forward_hook(lambda *call: outputs.append(call[-1]))
-    [gradient] = torch.autograd.grad(Lesson(example).loss(Likelihood(model)), outputs)
+    [gradient] = torch.autograd.grad(Imitation(example).loss(Likelihood(model)), outputs)
     predicted = [example.tokens[n + 1] for n in gradient[0].abs().sum(-1).nonzero()]
     assert chat.decode(predicted) == "entities:\n1. open()\nAction: open redwaitwait"
 
@@ -151,10 +151,10 @@ def test_the_loss_and_its_gradient_equal_the_formula(chat, tokenizer, tiny_model
         winner, loser = (likelihood(model, t) - likelihood(reference, t) for t in pair)
         return -torch.log(1 / (1 + torch.exp(-beta * (winner - loser))))
 
-    def compared(pair):
-        winner, loser = map(chat.example, pair)
-        gap = before(winner) - before(loser)
-        return Comparison(winner, loser, gap.item())
+    def lesson(pairs, preference, imitation):
+        sides = [map(chat.example, pair) for pair in pairs]
+        compared = [Comparison(*both, preference, imitation) for both in sides]
+        return Preference.against(before, compared, beta)
 
     preferences = sum(map(dpo, driven)) / 2 + dpo(following[0])
     assert max(abs(dpo(pair) - math.log(2)) for pair in driven) > 0.05
@@ -162,10 +162,9 @@ def test_the_loss_and_its_gradient_equal_the_formula(chat, tokenizer, tiny_model
     weight = model.model.layers[0].mlp.up_proj.weight
     before, now = Likelihood(reference), Likelihood(model)
     for sft_weight in (0, 1):
-        sets = [([*map(compared, driven)], sft_weight), ([*map(compared, following)], 0)]
-        lessons = lessons_from(sets, beta)
+        lessons = [lesson(driven, 1 / 2, sft_weight / 2), lesson(following, 1, 0)]
         losses = (
-            sum(lesson.loss(now) for lesson in lessons) / 3,
+            sum(each.loss(now) for each in lessons),
             preferences + sft_weight * imitation,
         )
         assert losses[0].item() == pytest.approx(losses[1].item(), rel=1e-4)
@@ -216,6 +215,16 @@ def test_a_pair_in_one_row_equals_each_side_under_plain_lora(make_model, archite
     ]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
     assert read == [(layer, 128 + 96) for layer in (0, 1, 2, 2, 1)]  # 64 tokens are shared
+
+
+def test_starts_of_the_first_example_take_no_tokens_of_their_own(tiny_model):
+    likelihood, read = Likelihood(load_model(tiny_model)), []
+    whole = Example(list(range(100, 196)), [range(20, 23), range(62, 75), range(90, 96)])
+    starts = [Example(whole.tokens[: reply.stop], [reply]) for reply in whole.replies]
+    alone = torch.cat([likelihood(example) for example in (whole, *starts)])
+    likelihood.model.model.norm.register_forward_pre_hook(lambda _, x: read.append(x[0].shape[1]))
+    torch.testing.assert_close(likelihood(whole, *starts), alone)
+    assert read == [96]
 
 
 def test_a_guess_copies_from_the_episode_and_stops_at_the_end_of_a_reply():

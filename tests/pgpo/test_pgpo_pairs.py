@@ -4,7 +4,7 @@ import pytest
 
 from copic.core.records import Decision, Episode, Step
 from copic.pgpo.exploration import correlations
-from copic.pgpo.pairs import Fork, Pair, Pairing, Prefix, step_pairs, takeover
+from copic.pgpo.pairs import Fork, Pair, Pairing, Prefix, correction, step_pairs, takeover, troubles
 
 PAIRING = Pairing(open_ended=["score"])
 
@@ -42,9 +42,8 @@ def test_two_wins_are_no_pair_however_long():
 def test_if_asked_the_shorter_of_two_wins_is_the_winner_but_never_of_two_losses():
     pairing, longer = Pairing([], shorter_wins=True), episode("abxc", True)
     assert pairing.plan_driven([(WON, longer), (longer, WON)]) == [Pair(WON, longer)] * 2
-    assert pairing.by_outcome(WON, episode("xyz", True)) is None
-    assert pairing.by_outcome(LOST, episode("a")) is None
-    assert pairing.by_outcome(longer, LOST) == Pair(longer, LOST)
+    assert not pairing.plan_driven([(WON, episode("xyz", True)), (LOST, episode("a"))])
+    assert pairing.plan_driven([(WON, longer), (longer, LOST)]) == [Pair(longer, LOST)]
 
 
 @pytest.mark.parametrize(("score", "outcome"), [(40, 0.4), (-100, 0), (100, 0.99), (3_000, 0.99)])
@@ -73,6 +72,27 @@ def test_where_the_expert_takes_over(actions, spare, kept):
 def test_a_recovery_must_do_better_and_teaches_only_the_experts_moves():
     assert PAIRING.recovery(LOST, WON, 1) == Pair(WON, LOST, start=1)
     assert PAIRING.recovery(LOST, episode("abz"), 1) is None
+
+
+@pytest.mark.parametrize(
+    ("actions", "lost", "places"),
+    [("ab!cd", False, [2, 3]), ("!a!", True, [1, 2]), ("abac", True, [2, 3]), ("abac", False, [])],
+)
+def test_the_expert_is_asked_before_and_after_a_move_that_went_wrong(actions, lost, places):
+    assert troubles(episode(actions), lost) == places
+
+
+@pytest.mark.parametrize(
+    ("experts", "differs"), [("abc", True), ("axc", False), ("a!c", False), ("a", False)]
+)
+def test_a_correction_is_one_move_that_is_another_and_was_accepted(experts, differs):
+    corrected = episode(experts)
+    assert correction(LOST, corrected, 1) == (Pair(corrected, LOST, 1, 2) if differs else None)
+
+
+@pytest.mark.parametrize(("loser", "read"), [("a!!!!", 2), ("axyxy", 3), ("abcxy", 4), ("ax", 2)])
+def test_a_loser_is_read_up_to_its_first_rejection_and_no_further_than_the_winner(loser, read):
+    assert Pair(WON, episode(loser)).brief_loser() == read
 
 
 def test_a_step_pair_is_the_two_moves_at_a_fork_whatever_came_of_them():

@@ -147,7 +147,8 @@ def test_every_pgpo_variant(server, chat_model, tmp_path):
     more += 'config.workers = 1\nlimit = 2\nmetrics = ["invalid_actions", "adherence"]'
     # These differ from `pgpo` in one setting, whose effect tests/pgpo checks at less cost.
     alike = {f"pgpo-no-{name}" for name in ("samples", "shorter", "partial", "recoveries")}
-    alike |= {"pgpo-one-wave", "sft-no-backwards"}
+    alike |= {"pgpo-no-corrections", "pgpo-unaided", "pgpo-no-rehearsal", "pgpo-whole-losers"}
+    alike |= {"pgpo-one-wave", "sft-no-working"}
     assert all(Config.layered(VARIANTS[name].training).given() for name in alike)
     grid = write_grid(tmp_path, [v for v in variants_of("PGPO") if v not in alike], more, "Blind")
     [table] = benchmark(grid, tmp_path / "out", planner="openai:m")

@@ -107,7 +107,9 @@ class _Entry:
         if not (Run.exists(folder) and Run(folder).progress.finished):
             logger.info("%s: training %s.", self.table.name, folder.name)
         config = self.asked.updated(variant.training)
-        method(self.domain, config=config, progress=self.bars).learn(folder, resume=True)
+        others = sorted(folder.parent.glob(f"*-{self.asked.seed}"))
+        learner = method(self.domain, config=config, progress=self.bars).reusing(*others)
+        learner.learn(folder, resume=True)
         here = self.asked.model_dump(include=MACHINE | {"planner": True}, exclude_unset=True)
         agent = method.load(folder, self.domain, config=Config.layered(here, variant.playing))
         return agent.player, Run(folder)

@@ -127,7 +127,11 @@ VARIANTS = {
     "pgpo-no-shorter": _pgpo("PGPO without shorter wins", shorter_wins=False),
     "pgpo-no-partial": _pgpo("PGPO without partial scores", partial_scores=False),
     "pgpo-no-recoveries": _pgpo("PGPO without recoveries", recoveries=False),
-    "sft-no-backwards": _pgpo("SFT without working backwards", backwards=False, iterations=0),
+    "pgpo-no-corrections": _pgpo("PGPO without corrections", corrections=0),
+    "pgpo-unaided": _pgpo("PGPO without the expert's help", recoveries=False, corrections=0),
+    "pgpo-no-rehearsal": _pgpo("PGPO without rehearsal", rehearsal=False),
+    "pgpo-whole-losers": _pgpo("PGPO with whole losing games", whole_losers=True),
+    "sft-no-working": _pgpo("SFT without the working", working=False, iterations=0),
     "eto": _pgpo("ETO", method="eto"),
     "ipr": _pgpo("IPR", method="ipr"),
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from copic import Domain, Env, Json, Task, require_extra
+from copic_envs.textcraft.working import working
 
 __all__ = ["TextCraft"]
 
@@ -28,8 +29,8 @@ class TextCraft(Domain):
         {
             "evolution": {"shared": True},
             "sandbox": {"max_plan_characters": 4_000},
-            # What to get first is known last, and each seed lists a goal's recipes anew.
-            "pgpo": {"backwards": True, "seeds": 2},
+            # Each seed lists a goal's recipes anew.
+            "pgpo": {"seeds": 3, "lora_rank": 32, "max_plan_tokens": 512},
         }
     )
 
@@ -59,3 +60,6 @@ class TextCraft(Domain):
     def describe_plan(self, plan: Sequence[str]) -> str:
         # All is known from the start, so a plan is often the whole game.
         return f"{len(plan)} actions from {plan[0].partition(' using ')[0]}"
+
+    def working(self, task: Json, actions: Sequence[str]) -> str:
+        return working(task["goal"], actions)
