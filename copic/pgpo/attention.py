@@ -1,4 +1,4 @@
-"""Causal attention for training, in which the queries are the last of the keys' tokens."""
+"""Causal attention, for training and for playing. The queries are the last of the keys' tokens."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.attention.bias import causal_lower_right
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 _BLOCK = 64  # queries
+_FEW = 8  # queries, below which reading the keys takes all the time
 
 
 def causal_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -23,6 +24,37 @@ def fused_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     mask = causal_lower_right(queries.shape[1], keys.shape[1])
     keys, values = (x.repeat_interleave(len(queries) // len(x), dim=0) for x in (keys, values))
     return scaled_dot_product_attention(queries[None], keys[None], values[None], mask, scale=1)[0]
+
+
+class PaddedAttention:
+    """For `count` new tokens after `past` ones, in each layer of a pass with no gradient.
+
+    Keys and values must be finite up to `reach`. That is rounded up, and so are the queries, as
+    torch builds a kernel for each shape.
+    """
+
+    def __init__(self, past: int, count: int, like: Tensor) -> None:
+        self.reach = past + count + -(past + count) % _BLOCK
+        self._in_blocks = like.is_cpu and count >= _FEW
+        rows = count + -count % _FEW if self._in_blocks else count
+        self._mask = like.new_full((rows, self.reach), -torch.inf).triu(past + 1)
+
+    def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """Laid out and scaled as for `causal_attention`. Heads that share keys ask together."""
+        heads, count, features = queries.shape
+        if not self._in_blocks:
+            asking = queries.reshape(1, len(keys), -1, features)
+            mask = self._mask.repeat(heads // len(keys), 1)
+            output = scaled_dot_product_attention(asking, keys[None], values[None], mask, scale=1)
+            return output.reshape(queries.shape)
+        queries, outputs = pad(queries, (0, 0, 0, len(self._mask) - count)), []
+        for start in range(0, count, _BLOCK):
+            block, later = slice(start, start + _BLOCK), max(0, count - start - _BLOCK)
+            seen = slice(self.reach - later // _BLOCK * _BLOCK)
+            scores = queries[:, block].reshape(len(keys), -1, features) @ keys[:, seen].mT
+            scores.view(heads, -1, seen.stop).add_(self._mask[block, seen])
+            outputs.append((scores.softmax(-1) @ values[:, seen]).view(heads, -1, features))
+        return torch.cat(outputs, 1)[:, :count]
 
 
 class _InBlocks(torch.autograd.Function):

@@ -14,9 +14,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from copic.pgpo.attention import PaddedAttention
 from copic.pgpo.habits import Echoes, Habits
 from copic.pgpo.shapes import padded, shared_start
 
@@ -103,7 +103,7 @@ class Generator:
     def _new_memory(self, length: int, start: Tensor | None = None) -> Tensor:
         config, attention = self._model.config, self._model.model.layers[0].self_attn
         shape = (config.num_hidden_layers, 2, config.num_key_value_heads)
-        memory: Tensor = self._model.lm_head.weight.new_empty(
+        memory: Tensor = self._model.lm_head.weight.new_zeros(
             *shape, length + _GROWTH, attention.head_dim
         )
         if start is not None:
@@ -116,12 +116,13 @@ class Generator:
         tokens, positions, kept, views = list[int](), list[int](), list[int](), []
         for row, guess in zip(rows, guesses, strict=True):
             length = len(row.tokens) + len(guess)
-            if length > row.memory.shape[-2]:
-                row.memory = self._new_memory(length, row.memory[..., : row.read, :])
+            attention = PaddedAttention(row.read, length - row.read, row.memory)
+            if attention.reach > row.memory.shape[-2]:
+                row.memory = self._new_memory(attention.reach, row.memory[..., : row.read, :])
             tokens += row.tokens[row.read :] + guess
             positions += range(row.read, length)
             kept += range(len(tokens) - len(guess) - 1, len(tokens))
-            views.append(_View.of(row, length))
+            views.append(_View.of(row, length, attention))
         logits = self._model(
             torch.tensor([_rounded(tokens)], device=device),
             position_ids=torch.tensor([_rounded(positions)], device=device),
@@ -163,14 +164,13 @@ class _View:
     fresh: tuple[Tensor, ...]  # where the new tokens' keys and values go
     keys: tuple[Tensor, ...]
     values: tuple[Tensor, ...]
-    mask: Tensor | None
+    attention: PaddedAttention
 
     @classmethod
-    def of(cls, row: _Row, length: int) -> "_View":
-        used, count = row.memory[..., :length, :], length - row.read
-        mask = used.new_full((count, length), -torch.inf).triu(row.read + 1) if count > 1 else None
-        fresh = used[..., row.read :, :]
-        return cls(count, fresh.unbind(), used[:, :1].unbind(), used[:, 1:].unbind(), mask)
+    def of(cls, row: _Row, length: int, attention: PaddedAttention) -> "_View":
+        fresh = row.memory[..., row.read : length, :]
+        keys, values = row.memory[..., : attention.reach, :].unbind(1)
+        return cls(length - row.read, fresh.unbind(), keys.unbind(), values.unbind(), attention)
 
 
 def _attend(
@@ -186,17 +186,12 @@ def _attend(
     """Attention in which each row's tokens see that row's past alone."""
     layer, counts = module.layer_idx, [row.count for row in rows]
     counts.append(queries.shape[2] - sum(counts))  # the padding, which nothing reads
-    *each, padding = queries.split(counts, dim=2)
+    *each, padding = (queries[0] * scaling).split(counts, dim=1)
     fresh, outputs = torch.cat([keys, values]).split(counts, dim=2), []
     for row, asking, new in zip(rows, each, fresh, strict=False):
         row.fresh[layer].copy_(new)
-        # For a lone token, the heads that share their keys ask together, so those are read once.
-        grouped = asking if row.count > 1 else asking.reshape(1, keys.shape[1], -1, keys.shape[3])
-        output = scaled_dot_product_attention(
-            grouped, row.keys[layer], row.values[layer], row.mask, scale=scaling, enable_gqa=True
-        )
-        outputs.append(output.reshape(asking.shape))
-    return torch.cat([*outputs, padding], dim=2).transpose(1, 2), None
+        outputs.append(row.attention(asking, row.keys[layer], row.values[layer]))
+    return torch.cat([*outputs, padding], dim=1).transpose(0, 1)[None], None
 
 
 def _draw(logits: Tensor, temperature: float, rng: random.Random) -> int:

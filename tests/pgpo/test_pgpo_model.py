@@ -15,7 +15,7 @@ from peft import LoraConfig, get_peft_model
 from copic import Config, CoPiCError
 from copic.core.records import Step
 from copic.models import ARCHITECTURES, load_model, load_tokenizer
-from copic.pgpo.attention import causal_attention, fused_attention
+from copic.pgpo.attention import PaddedAttention, causal_attention, fused_attention
 from copic.pgpo.chat import Chat, Example, read_reply
 from copic.pgpo.generation import Generator, Request
 from copic.pgpo.habits import Echoes, Habits
@@ -183,6 +183,17 @@ def test_attention_in_blocks_equals_torchs_own(count, past):
         for attend in (causal_attention, fused_attention)
     )
     torch.testing.assert_close(ours, plain, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 9, 64, 65, 128, 129, 200, 300])
+@pytest.mark.parametrize("past", [0, 1, 63, 64, 100])
+def test_padded_attention_equals_torchs_own_whatever_the_padding_holds(count, past):
+    torch.manual_seed(count)
+    queries = torch.randn(6, count, 8)
+    attention = PaddedAttention(past, count, queries)
+    keys, values = torch.randn(2, 2, attention.reach, 8)
+    plain = fused_attention(queries, keys[:, : past + count], values[:, : past + count])
+    torch.testing.assert_close(attention(queries, keys, values), plain, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
