@@ -65,7 +65,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
 }
 # Each method's rates after SFT, by iteration: the published ones for full weights, and LoRA's.
 _RATES = {
-    "pgpo": ((1e-6, 5e-7), (3e-4, 1.5e-4)),
+    "pgpo": ((1e-6, 5e-7), (5e-4, 2.5e-4)),
     "eto": ((1e-6, 5e-7), (1e-4, 5e-5)),
     "ipr": ((3e-6,), (3e-4,)),
 }
@@ -187,7 +187,7 @@ class PGPOConfig(Section):
     sft_rate: PositiveFloat | None = None
     iterations: NonNegativeInt = 2
     exploration_tasks: PositiveInt = 32
-    pairs: NonNegativeInt | Literal["all"] = 48
+    pairs: NonNegativeInt | Literal["all"] = 96
     rollouts: PositiveInt | None = None
     samples: NonNegativeInt = 1
     shorter_wins: bool = True
@@ -199,7 +199,7 @@ class PGPOConfig(Section):
     following: bool = True
     scorer_rollouts: PositiveInt = 5
     epochs: PositiveInt = 1
-    batch: PositiveInt = 4
+    batch: PositiveInt = 2
     betas: tuple[PositiveFloat, ...] = Field((0.1, 0.5), min_length=1)
     rates: tuple[PositiveFloat, ...] | None = Field(None, min_length=1)
     sft_weight: NonNegativeFloat = 1.0

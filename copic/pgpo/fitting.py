@@ -26,6 +26,7 @@ from copic.pgpo.weights import restore, trained_weights
 LOSSES, CHECKPOINT = "losses.json", "checkpoint.safetensors"
 _WARM_UP = 0.05  # the share of the steps over which the rate rises, before it falls to zero
 _CHECKPOINT_SECONDS = 60
+_STEPS_TO_RELEASE = 2
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,12 @@ def fit(
             )
         optimizer.step()
         losses.append(float(total))
+        if step % _STEPS_TO_RELEASE == 0:
+            release_freed_memory()  # or the heap's holes add up
         if (now := time.monotonic()) >= due:
             state = {f"optimizer/{n}": t for n, t in optimizer_tensors(optimizer).items()}
             state |= {f"weights/{name}": weight for name, weight in weights.items()}
             write_tensors(checkpoint, state | {"losses": torch.tensor(losses)})
-            release_freed_memory()  # or the heap's holes add up
             # A large model is saved less often, so that saving takes a twentieth of the time.
             due = now + max(_CHECKPOINT_SECONDS, 20 * (time.monotonic() - now))
 
