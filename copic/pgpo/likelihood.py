@@ -15,7 +15,7 @@ from copic.pgpo.chat import Example
 from copic.pgpo.shapes import padded, shared_start
 
 _GRAIN = 32  # tokens
-_MOST_KEPT = 768  # tokens whose activations are kept; a longer row has some layers compute again
+_MOST_KEPT = 896  # tokens whose activations are kept; a longer row has some layers compute again
 _MOST_LOGITS = 192  # tokens whose logits exist at once: each takes about as much as its activations
 
 

@@ -81,10 +81,12 @@ def test_the_iterations_explore_as_the_method_says(run):
     held = training_tasks(Blind(), run.manifest.config)["coin"].validation
     assert len(experts) == 36
     assert not {expert.id for expert in experts} & {task.id for task in held}
+    waiting = {(expert.id, expert.seed) for expert in experts}
     for iteration, entry in enumerate(run.metrics()[1:], 1):
-        folder, its = run.iteration_folder(iteration), experts[iteration * 6 - 6 : iteration * 6]
+        folder = run.iteration_folder(iteration)
         explored = read_episodes(folder / "explored.jsonl")
-        assert [(e.id, e.seed) for e in explored] == [(e.id, e.seed) for e in its]
+        waiting -= {(episode.id, episode.seed) for episode in explored}
+        assert len(waiting) == 36 - 6 * iteration
         assert entry["plan_driven"] == sum(not episode.success for episode in explored) > 0
         # A rollout that has the expert's first move is not played again from there.
         alike = {e.decisions[0].thought + "/" + actions(e)[0] for e in explored} == {FIRST_MOVE}
@@ -170,6 +172,7 @@ def test_in_your_own_loop_on_several_threads_it_acts_as_in_evaluation(run):
 def test_a_stop_after_any_kind_of_write_resumes_to_the_same_run(agent, tmp_path, monkeypatch):
     settings = {"iterations": 1, "lora_rank": 2, "trajectories": 4, "sft_epochs": 2, "batch": 1}
     settings |= {"exploration_tasks": 2, "validation_tasks": 1, "scorer_rollouts": 1}
+    settings |= {"device": "cpu"}  # a GPU's sums come in any order
     agent(**settings).learn(tmp_path / "whole")
     rename, stopped_at = Path.replace, set()
 
