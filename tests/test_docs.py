@@ -27,7 +27,7 @@ SHORT |= {"confirming_tasks": 2, "tuning": {"episodes": 0}}
 SHORT["practice"] = {"episodes": 8, "replays": 2, "imitated": 4}
 SHORT["pgpo"] = {"trajectories": 3, "iterations": 1, "exploration_tasks": 1, "validation_tasks": 1}
 SHORT["pgpo"] |= {"scorer_rollouts": 1, "max_plan_tokens": 160, "max_action_tokens": 40}
-SHORT["pgpo"] |= {"pairs": 0, "samples": 0, "working": False}
+SHORT["pgpo"] |= {"pairs": 0, "samples": 0, "working": False, "corrections": 0, "rehearsal": False}
 
 
 def programs_for(request):

@@ -25,8 +25,7 @@ from copic.pgpo.weights import restore, trained_weights
 
 LOSSES, CHECKPOINT = "losses.json", "checkpoint.safetensors"
 _WARM_UP = 0.05  # the share of the steps over which the rate rises, before it falls to zero
-_CHECKPOINT_SECONDS = 60
-_STEPS_TO_RELEASE = 2
+_CHECKPOINT_SECONDS, _RELEASE_SECONDS = 60, 8
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def fit(
         restore_optimizer(optimizer, _part(saved, "optimizer/"))
         losses = saved["losses"].tolist()
 
-    due = time.monotonic() + _CHECKPOINT_SECONDS
+    released, due = time.monotonic(), time.monotonic() + _CHECKPOINT_SECONDS
     for step in tracked(range(len(losses), len(batches)), title):
         optimizer.param_groups[0]["lr"] = schedule.rate_at(step, len(batches))
         optimizer.zero_grad()
@@ -79,8 +78,9 @@ def fit(
             )
         optimizer.step()
         losses.append(float(total))
-        if step % _STEPS_TO_RELEASE == 0:
+        if time.monotonic() >= released + _RELEASE_SECONDS:
             release_freed_memory()  # or the heap's holes add up
+            released = time.monotonic()
         if (now := time.monotonic()) >= due:
             state = {f"optimizer/{n}": t for n, t in optimizer_tensors(optimizer).items()}
             state |= {f"weights/{name}": weight for name, weight in weights.items()}

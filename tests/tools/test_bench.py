@@ -142,7 +142,7 @@ def test_every_pgpo_variant(server, chat_model, tmp_path):
     server.respond = lambda request: completion(PLAN)
     write_programs(tmp_path / "given", patient=PATIENT)
     settings = QUICK | {"model": chat_model, "expert": "given", "trajectories": 2, "iterations": 1}
-    settings |= {"sft_epochs": 1, "validation_tasks": 1, "scorer_rollouts": 1}
+    settings |= {"sft_epochs": 1, "validation_tasks": 1, "scorer_rollouts": 1, "corrections": 0}
     more = "".join(f"config.pgpo.{key} = {value!r}\n" for key, value in settings.items())
     more += 'config.workers = 1\nlimit = 2\nmetrics = ["invalid_actions", "adherence"]'
     # These differ from `pgpo` in one setting, whose effect tests/pgpo checks at less cost.
