@@ -1,8 +1,7 @@
 """Finding an iteration's pairs, on one wave of the expert's tasks after another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 
 from copic.core.env import Json
@@ -72,10 +71,10 @@ class Exploration:
             found.tasks += len(wave)
             found.won += sum(agent.success for _, agent in greedy)
             found.driven += self._pairing.plan_driven(distinct)
-            if config.recoveries:
-                found.recoveries += self._recoveries(distinct)
-            if config.corrections:
-                found.corrections += self._corrections(distinct)
+            if self._expert and config.recoveries:
+                found.recoveries += self._recoveries(self._expert, distinct)
+            if self._expert and config.corrections:
+                found.corrections += self._corrections(self._expert, distinct)
             if config.following:
                 finer = self._steps if config.method == "ipr" else self._following
                 found.following += finer(greedy)
@@ -96,29 +95,23 @@ class Exploration:
             distinct += [(expert, agent) for agent in {moves(e): e for e in its}.values()]
         return greedy, distinct
 
-    def _recoveries(self, played: Sequence[Both]) -> list[Pair]:
+    def _recoveries(self, expert: Expert, played: Sequence[Both]) -> list[Pair]:
         """The expert takes each lost game over, in a state that the agent got itself into."""
-        if not self._expert:
-            return []
         starts = [
             (agent, kept)
             for shown, agent in played
             if self._pairing.lost(shown, agent)
-            if (kept := takeover(agent, self._expert.step_limit - shown.steps))
+            if (kept := takeover(agent, expert.step_limit - shown.steps))
         ]
         return [
             pair
-            for (agent, kept), episode in zip(
-                starts, self._taken_over("recovered", starts), strict=True
-            )
+            for agent, episode, kept in self._taken_over(expert, "recovered", starts)
             if (pair := self._pairing.recovery(agent, episode, kept))
             and self._rollouts.agent().can_write(episode)
         ]
 
-    def _corrections(self, played: Sequence[Both]) -> list[Pair]:
+    def _corrections(self, expert: Expert, played: Sequence[Both]) -> list[Pair]:
         """What the expert would have done instead, around each move that went wrong."""
-        if not self._expert:
-            return []
         recovered = {(id(pair.loser), pair.start) for pair in self._found.recoveries}
         starts = [
             (agent, kept)
@@ -128,19 +121,20 @@ class Exploration:
         ]
         pairs = [
             pair
-            for (agent, kept), episode in zip(
-                starts, self._taken_over("corrected", starts), strict=True
-            )
+            for agent, episode, kept in self._taken_over(expert, "corrected", starts)
             if (pair := correction(agent, episode, kept))
         ]
         return [pair for its in by_loser(pairs) for pair in its[: self._config.corrections]]
 
-    def _taken_over(self, name: str, starts: Sequence[tuple[Episode, int]]) -> list[Episode]:
-        """Each of the agent's games, played on by the expert after so many moves."""
-        assert self._expert
+    def _taken_over(
+        self, expert: Expert, name: str, starts: Sequence[tuple[Episode, int]]
+    ) -> Iterator[tuple[Episode, Episode, int]]:
+        """Each of the agent's games, the same as the expert played it on, and the moves kept."""
         jobs = [self._rollouts.job(*start) for start in starts]
-        play = partial(self._expert.take_over, jobs)
-        return self._rollouts.saved(name, Episode, [job.task.id for job in jobs], play)
+        ids = [job.task.id for job in jobs]
+        played = self._rollouts.saved(name, Episode, ids, lambda: expert.take_over(jobs))
+        for (agent, kept), episode in zip(starts, played, strict=True):
+            yield agent, episode, kept
 
     def _following(self, greedy: Sequence[Both]) -> list[Pair]:
         """The agent goes on from the expert's first move, unless that was its own anyway."""

@@ -24,14 +24,8 @@ if TYPE_CHECKING:
 
 ROLLOUTS = 16  # episodes at once
 _PLANS = {"pcode": "", "prose": ", plans in prose", "none": ", no plans"}
-_INGRAINED = (
-    "method",
-    "model",
-    "lora_rank",
-    "plan",
-    "working",
-    "rules",
-)  # with others, it is another model
+# With other values of these, it is another model.
+_INGRAINED = ("method", "model", "lora_rank", "plan", "working", "rules")
 
 _loading = fork_safe_lock()
 
