@@ -44,7 +44,7 @@ def watch(agent: PGPOAgent) -> None:
         if terminated or truncated:
             print("Won." if info["success"] else "Lost.")
             return
-        action = conversation.act(observation)
+        action = conversation.act(observation, info)
 
 
 if __name__ == "__main__":

@@ -140,6 +140,7 @@ QUICK = {  # PGPO's settings for `chat_model`
     "sft_epochs": 5,
     "sft_rate": 1e-2,
     "rates": [1e-3],
+    "iterations": 2,
     "batch": 4,
     "exploration_tasks": 6,
     "pairs": 0,

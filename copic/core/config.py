@@ -49,6 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pgpo": {
             **PUBLISHED_PAIRS,
             "working": False,
+            "repeats": True,
             "seeds": 1,
             "lora_rank": 0,
             "sft_epochs": 3,
@@ -178,6 +179,7 @@ class PGPOConfig(Section):
     plan: Literal["pcode", "prose", "none"] = "pcode"
     working: bool = True
     rules: bool = False
+    repeats: bool = False
     max_tokens: PositiveInt = 4_096
     max_plan_tokens: PositiveInt = 256
     max_action_tokens: PositiveInt = 64
@@ -185,7 +187,7 @@ class PGPOConfig(Section):
     sft_epochs: PositiveInt = 1
     sft_batch: PositiveInt = 2
     sft_rate: PositiveFloat | None = None
-    iterations: NonNegativeInt = 2
+    iterations: NonNegativeInt = 1
     exploration_tasks: PositiveInt = 32
     pairs: NonNegativeInt | Literal["all"] = 96
     rollouts: PositiveInt | None = None

@@ -4,6 +4,7 @@ import logging
 import weakref
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from copic.core.config import Config
@@ -15,16 +16,21 @@ from copic.pgpo.adherence import measured
 from copic.pgpo.chat import Chat, read_reply
 from copic.pgpo.generation import Generator, Request
 from copic.pgpo.player import ROLLOUTS
+from copic.pgpo.second_thoughts import likely_replies
 from copic.play.contracts import Actor, Job, Move, Turn
 from copic.play.episode import turns_of
 from copic.play.workers.crew import Workers
 
 logger = logging.getLogger(__name__)
 
+_MOST_TRIES = 4  # replies for one move; a lost game would otherwise cost more at each step
+
 
 class ModelActor(Actor):
-    def __init__(self, model: Any, chat: Chat, config: Config) -> None:
+    def __init__(self, model: Any, chat: Chat, config: Config, exploring: bool = False) -> None:
+        """While `exploring` it is left to repeat itself: mistakes are what is looked for."""
         self._chat, self._config = chat, config.pgpo
+        self._repeats = exploring or config.pgpo.repeats
         self._room = min(config.pgpo.max_tokens, model.config.max_position_embeddings)
         self._generator = Generator(model, remembered=config.workers or ROLLOUTS)
 
@@ -57,8 +63,15 @@ class ModelActor(Actor):
             ended = tokens[-1] == chat.end or len(tokens) == limit
             return ended or read_reply(chat.decode(tokens), planned)[1]
 
+        def move_in(tokens: list[int]) -> Move:
+            return read_reply(chat.decode(tokens), planned)[0]
+
         request = Request(prompt, is_complete, turn.temperature, turn.seed, chat.end)
-        return read_reply(chat.decode(self._generator.generate(request)), planned)[0]
+        if self._repeats or not (barred := _just_rejected(turn)):
+            return move_in(self._generator.generate(request))
+        moves = map(move_in, islice(likely_replies(self._generator, request), _MOST_TRIES))
+        first = next(moves)
+        return next((move for move in chain([first], moves) if move.action not in barred), first)
 
     def within_reach(self, experts: Sequence[Episode]) -> list[Episode]:
         """Those that the model could write. None is cut short, and none is left out unsaid."""
@@ -90,3 +103,9 @@ class ModelActor(Actor):
         return config.max_action_tokens + (
             config.max_plan_tokens if first and config.plan != "none" else 0
         )
+
+
+def _just_rejected(turn: Turn) -> set[str]:
+    """The actions since the last one that the env accepted."""
+    steps = (step for _, step in reversed(turn.past))
+    return {step.action for step in takewhile(lambda step: step.rejected, steps)}

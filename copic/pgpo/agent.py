@@ -6,7 +6,7 @@ from typing import Self
 
 from copic.core.config import Config
 from copic.core.domain import Domain
-from copic.core.env import Observation
+from copic.core.env import Json, Observation
 from copic.core.records import Step
 from copic.pgpo.player import ModelPlayer
 from copic.play.contracts import Actor, Move, Turn
@@ -99,13 +99,17 @@ class Conversation:
         self._actor = actor
         self._last: tuple[Turn, Move] | None = None
 
-    def act(self, observation: Observation) -> str | None:
-        """The next action, given what the last one showed. None once the chat is too long."""
+    def act(self, observation: Observation, info: Json | None = None) -> str | None:
+        """The next action, given what the last one showed. None once the chat is too long.
+
+        The env's `info` says whether that one was rejected, and so is not to be tried again.
+        """
         if self._last is None:
             turn = Turn("", observation["task"], {}, (), opening=observation["text"])
         else:
             turn, last = self._last
-            step = Step(action=last.action, text=observation["text"], reward=0)
+            rejected = (info or {}).get("rejected")
+            step = Step(action=last.action, text=observation["text"], reward=0, rejected=rejected)
             turn = replace(turn, past=(*turn.past, (last.thought, step)))
         move = self._actor.act(turn)
         if move is None:

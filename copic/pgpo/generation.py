@@ -31,7 +31,8 @@ class Request:
     temperature: float = 0.0
     seed: int = 0
     end: int | None = None  # a token that completes any reply
-    reply: Future[list[int]] = field(default_factory=Future)
+    logits: list[Tensor] | None = None  # if given, it is filled with those of each token written
+    reply: Future[list[int]] = field(default_factory=Future, init=False)
 
 
 @dataclass(eq=False)
@@ -137,8 +138,10 @@ class Generator:
     def _write(self, row: _Row, guess: list[int], logits: Tensor) -> bool:
         """Draw tokens for as long as they bear the guess out. True once the reply is complete."""
         request = row.request
-        for guessed, its_logits in zip([*guess, None], logits, strict=True):
-            token = _draw(its_logits.float(), request.temperature, row.rng)
+        for guessed, its_logits in zip([*guess, None], logits.float(), strict=True):
+            token = _draw(its_logits, request.temperature, row.rng)
+            if request.logits is not None:
+                request.logits.append(its_logits)
             self._habits.note(row.tokens, token)
             row.read = len(row.tokens)
             row.tokens.append(token)

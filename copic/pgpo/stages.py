@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from copic.core.bars import tracked
@@ -134,7 +135,8 @@ class Stages:
         run, config = self.run, self._config
         start = sum(entry.get("explored", 0) for entry in run.metrics()) % len(self._experts)
         tasks = {task.id: task for task in self._domain.tasks("train")}
-        rollouts = Rollouts(run, iteration, self._workers, tasks, self._actor)
+        explorer = partial(self._actor, exploring=True)
+        rollouts = Rollouts(run, iteration, self._workers, tasks, explorer)
         expert = Expert(self._domain, config, self._bars) if recovers(config.pgpo) else None
         exploration = Exploration(run.manifest, rollouts, expert)
         # Shuffled, or the first waves would have as much of a rare category as of a common one.
@@ -199,17 +201,15 @@ class Stages:
         return [Imitation(taught(self._backbone.chat, expert)) for expert in experts]
 
     def _working(self, expert: Episode) -> str:
-        if not self._config.pgpo.working:
-            return ""
-        return self._domain.working(expert.task, [step.action for step in expert.trail]).strip()
+        return self._domain.working(expert).strip() if self._config.pgpo.working else ""
 
     def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
         """Not the reward: where steps cost, that would favour a model that loses quickly."""
         score = Score.of(episodes)
         return round(Pairing.of(self.run.manifest).reward(episodes), 9), -score.mean_steps
 
-    def _actor(self, iteration: int) -> ModelActor:
-        return self._backbone.actor(weights_file(self.run, iteration))
+    def _actor(self, iteration: int, exploring: bool = False) -> ModelActor:
+        return self._backbone.actor(weights_file(self.run, iteration), exploring)
 
     def _schedule(self, iteration: int, epochs: int, batch: int) -> Schedule:
         config, seed = self._config.pgpo, derive_seed(self._config.seed, "order", iteration)

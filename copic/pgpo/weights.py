@@ -53,8 +53,8 @@ class Backbone:
         config = self.config.pgpo
         return Likelihood(self._adapted(weights), self._precision, config.recompute)
 
-    def actor(self, weights: Path | None = None) -> ModelActor:
-        return ModelActor(self._merged(weights), self.chat, self.config)
+    def actor(self, weights: Path | None = None, exploring: bool = False) -> ModelActor:
+        return ModelActor(self._merged(weights), self.chat, self.config, exploring)
 
     def export(self, weights: Path, folder: Path) -> None:
         """Write a standard Hugging Face folder."""

@@ -48,9 +48,10 @@ class Manifest(Record):
         with suppress(LookupError, TypeError, AttributeError):
             config = fields["config"]
             pgpo = config["pgpo"]
+            pgpo.setdefault("repeats", True)
             if "working" not in pgpo:
-                pgpo["working"] = pgpo.pop("backwards", False)
-                pgpo |= {"corrections": 0, "whole_losers": True, "rehearsal": False}
+                pgpo |= {"working": False, "corrections": 0}
+                pgpo |= {"whole_losers": True, "rehearsal": False}
             if "samples" in pgpo:
                 return fields
             if fields.get("method") == "PGPO":

@@ -156,10 +156,10 @@ def test_in_your_own_loop_on_several_threads_it_acts_as_in_evaluation(run):
 
     def play(episode):
         env, conversation, taken, over = domain.make_env(), loaded.converse(), [], False
-        observation, _ = env.reset(options={"task": tasks[episode.id]})
+        observation, info = env.reset(options={"task": tasks[episode.id]})
         while not over:
-            taken.append(conversation.act(observation))
-            observation, _, won, cut, _ = env.step(taken[-1])
+            taken.append(conversation.act(observation, info))
+            observation, _, won, cut, info = env.step(taken[-1])
             over = won or cut
         return conversation.plan, taken
 
@@ -239,7 +239,7 @@ def test_it_learns_its_working_and_not_the_moves_before_a_recovery(agent, tmp_pa
     monkeypatch.setattr(
         "copic.pgpo.stages.fit", lambda *args: (lessons.append(args[1]), fitting.fit(*args))
     )
-    monkeypatch.setattr(Blind, "working", lambda _, task, actions: f"So: {actions[-1]}\n")
+    monkeypatch.setattr(Blind, "working", lambda _, expert: f"So: {actions(expert)[-1]}\n")
     agent(max_plan_tokens=120, iterations=1, following=False, sft_epochs=7).learn(tmp_path)
     episode = read_episodes(tmp_path / "iteration-0/validation.jsonl")[0]
     assert episode.decisions[0].thought.endswith(f"Working:\nSo: {actions(episode)[1]}")
@@ -267,6 +267,7 @@ def test_the_papers_preset_has_none_of_our_additions_whatever_the_domain_asks():
     config = InForce(load_domain("textcraft"), Config(preset="paper"), "PGPO").fresh().pgpo
     assert not any([config.samples, config.shorter_wins, config.recoveries, config.working])
     assert (config.corrections, config.rehearsal, config.whole_losers) == (0, False, True)
+    assert config.repeats
     assert (config.pairs, config.seeds, config.sft_epochs, config.iterations) == ("all", 1, 3, 4)
     assert [config.rate(iteration) for iteration in range(4)] == [2e-5, 1e-6, 5e-7, 5e-7]
 
@@ -274,6 +275,7 @@ def test_the_papers_preset_has_none_of_our_additions_whatever_the_domain_asks():
 def test_a_run_from_before_the_additions_goes_on_without_them(tmp_path):
     config = Run(saved_run(3, tmp_path)).manifest.config.pgpo
     assert not any([config.pairs, config.samples, config.shorter_wins, config.recoveries])
+    assert config.repeats
 
 
 def test_a_bad_plan_goes_back_with_the_reason(agent, server, tmp_path):

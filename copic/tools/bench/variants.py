@@ -131,6 +131,9 @@ VARIANTS = {
     "pgpo-unaided": _pgpo("PGPO without the expert's help", recoveries=False, corrections=0),
     "pgpo-no-rehearsal": _pgpo("PGPO without rehearsal", rehearsal=False),
     "pgpo-whole-losers": _pgpo("PGPO with whole losing games", whole_losers=True),
+    "pgpo-repeats": Variant(
+        "PGPO, left to repeat itself", playing={"pgpo": {"repeats": True}}, method="PGPO"
+    ),
     "sft-no-working": _pgpo("SFT without the working", working=False, iterations=0),
     "eto": _pgpo("ETO", method="eto"),
     "ipr": _pgpo("IPR", method="ipr"),
