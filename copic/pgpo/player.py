@@ -26,6 +26,11 @@ ROLLOUTS = 16  # episodes at once
 _PLANS = {"pcode": "", "prose": ", plans in prose", "none": ", no plans"}
 # With other values of these, it is another model.
 _INGRAINED = ("method", "model", "lora_rank", "plan", "working", "rules")
+# With the same weights, only these change how it plays.
+_IN_PLAY = {
+    *("model", "precision", "lora_rank", "plan", "rules", "repeats"),
+    *("max_tokens", "max_plan_tokens", "max_action_tokens"),
+}
 
 _loading = fork_safe_lock()
 
@@ -86,7 +91,7 @@ class ModelPlayer(Player):
         return f"{self.config.pgpo.model}, {self.stage}"
 
     def identity(self, category: str) -> object:
-        settings = self.config.pgpo.model_dump(exclude={"device", "recompute", "expert"})
+        settings = self.config.pgpo.model_dump(include=_IN_PLAY)
         return settings, self.weights and checksum(self.weights)
 
     def actor(self) -> "ModelActor":
