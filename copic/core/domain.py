@@ -71,8 +71,8 @@ class Domain(ABC):
         """What else the planner should know of an episode that it is shown, in your own words."""
         return ""
 
-    def working(self, expert: Episode) -> str:
-        """What an expert worked out before it acted. PGPO's model learns to write that first."""
+    def working(self, task: Json, actions: Sequence[str]) -> str:
+        """How an expert's actions follow from the task. PGPO's model learns to write it first."""
         return ""
 
     def sample_actions(self) -> Sequence[str]:

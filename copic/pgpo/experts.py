@@ -19,7 +19,6 @@ from copic.play.workers.crew import Workers
 from copic.runs.formats import TSL
 from copic.runs.in_force import MACHINE, InForce
 from copic.runs.run import Run
-from copic.selectors.blind import First
 from copic.selectors.player import ProgramPlayer
 
 logger = logging.getLogger(__name__)
@@ -39,12 +38,6 @@ def expert_episodes(domain: Domain, config: Config, bars: bool) -> list[Episode]
     if not experts:
         raise CoPiCError("The expert won no training task, so there is nothing to learn from.")
     return experts
-
-
-class _FirstOfAll(First):
-    """The plans that it passes over are recorded too, for a domain's working."""
-
-    alternatives = True
 
 
 class Expert:
@@ -69,18 +62,13 @@ class Expert:
 
     def take_over(self, jobs: Sequence[Job]) -> list[Episode]:
         """Play each game on from the end of its job's script."""
-        with self.workers() as workers:
-            return self.play(workers, jobs, "Recovering")
-
-    def play(self, workers: Workers, jobs: Sequence[Job], title: str) -> list[Episode]:
         episodes: dict[int, Episode] = {}
-        for category in grouped(job.task for job in jobs):
-            pool, selector = self.player.pool(category), self.player.selector(category)
-            if selector is None or isinstance(selector, First):
-                selector = _FirstOfAll()
-            numbers = [n for n, job in enumerate(jobs) if job.task.category == category]
-            its = [replace(jobs[n], pool=pool, stall_limit=None) for n in numbers]
-            episodes |= zip(numbers, workers.play(its, selector, title), strict=True)
+        with self.workers() as workers:
+            for category in grouped(job.task for job in jobs):
+                pool, selector = self.player.pool(category), self.player.selector(category)
+                numbers = [n for n, job in enumerate(jobs) if job.task.category == category]
+                its = [replace(jobs[n], pool=pool, stall_limit=None) for n in numbers]
+                episodes |= zip(numbers, workers.play(its, selector, "Recovering"), strict=True)
         return [episodes[n] for n in range(len(jobs))]
 
 
@@ -93,16 +81,17 @@ def recovers(config: PGPOConfig) -> bool:
 def _from_agent(domain: Domain, config: Config, bars: bool) -> list[Episode]:
     """Every task with one seed, then with the next. A game that is no new one is left out."""
     expert = Expert(domain, config, bars)
+    player = expert.player
     every = in_turn(tasks.training for tasks in training_tasks(domain, config).values())
-    expert.player.label(list(grouped(every)))  # finds a missing pool before anything is played
+    player.label(list(grouped(every)))  # finds a missing pool before anything is played
     wanted, games = config.pgpo.trajectories or _TRAJECTORIES, dict[object, Episode]()
     with expert.workers() as workers:
         for number in range(config.pgpo.seeds):
             waiting, seed = every, derive_seed(config.seed, number) if number else config.seed
             while waiting and (missing := wanted - len(games)):
                 tasks, waiting = waiting[:missing], waiting[missing:]
-                jobs = [Job(task, None, derive_seed(seed, task.id), trace=True) for task in tasks]
-                for episode in expert.play(workers, jobs, "The expert plays"):
+                played = {e.id: e for e in player.attempt(workers, tasks, seed, trace=True)}
+                for episode in (played[task.id] for task in tasks):
                     if _will_do(domain, episode):
                         games.setdefault((episode.id, episode.opening, *episode.trail), episode)
     return list(games.values())

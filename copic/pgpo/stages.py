@@ -201,7 +201,9 @@ class Stages:
         return [Imitation(taught(self._backbone.chat, expert)) for expert in experts]
 
     def _working(self, expert: Episode) -> str:
-        return self._domain.working(expert).strip() if self._config.pgpo.working else ""
+        if not self._config.pgpo.working:
+            return ""
+        return self._domain.working(expert.task, [step.action for step in expert.trail]).strip()
 
     def _merit(self, episodes: Sequence[Episode]) -> tuple[float, float]:
         """Not the reward: where steps cost, that would favour a model that loses quickly."""

@@ -1,7 +1,6 @@
 import runpy
 import sys
 from collections import Counter
-from itertools import takewhile
 
 import pytest
 from alfworld_engine import StockEngine, random_walk, transcript
@@ -9,7 +8,6 @@ from folders import ROOT
 from household import GOALS, RECEPTACLES, write_game
 
 from copic import Config, CoPiCAgent, CoPiCError
-from copic.pgpo.experts import expert_episodes
 from copic.runs.run import Run
 from copic_envs.alfworld import ALFWorld, HouseWithHabits
 from copic_envs.alfworld.engine import Engine
@@ -198,18 +196,3 @@ def test_a_restarted_game_plays_as_a_new_one(official_games):
         transcript(engine, random_walk(game, 40, 0))
         engine.restart()
         assert transcript(engine, walk) == transcript(Engine(game), walk)
-
-
-def test_the_working_lists_the_experts_search_and_tells_nothing_of_where_it_ended(house):
-    config = Config(categories=["heat"], validation_tasks=1, workers=1)
-    experts = expert_episodes(house, config, bars=False)
-    [working] = {house.working(expert) for expert in experts}
-    assert working.startswith("countertop 1 of 1, ")
-    assert "cabinet 1 of 2, cabinet 2 of 2" in working
-    places = [f"go to {entry.partition(' of ')[0]}" for entry in working.split(", ")]
-    searches = []
-    for expert in experts:
-        before = takewhile(lambda step: not step.action.startswith("take"), expert.trail)
-        searches.append([step.action for step in before if step.action.startswith("go to")])
-    assert all(search == places[: len(search)] for search in searches)
-    assert len(set(map(len, searches))) > 2

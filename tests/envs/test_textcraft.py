@@ -7,7 +7,6 @@ from collections import Counter
 
 import copic
 from copic import CoPiCAgent, Task, load_domain
-from copic_envs.textcraft.working import working
 
 DOMAIN = load_domain("textcraft")
 
@@ -39,7 +38,7 @@ def test_the_working_goes_from_the_goal_down_and_adds_up_what_two_recipes_need()
     planks, sticks = "craft 4 oak planks using 1 oak logs", "craft 4 stick using 2 oak planks"
     sign = "craft 3 oak sign using 6 oak planks, 1 stick"
     actions = ["get 2 oak logs", planks, planks, sticks, sign]
-    assert working("oak sign", actions).splitlines() == [
+    assert DOMAIN.working({"goal": "oak sign"}, actions).splitlines() == [
         "oak sign using 6 oak planks, 1 stick",
         "stick using 2 oak planks: 1 x 1 = 1, 4 a batch, x1",
         "oak planks using 1 oak logs: 1 x 6 + 1 x 2 = 8, 4 a batch, x2",

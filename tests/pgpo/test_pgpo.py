@@ -239,7 +239,7 @@ def test_it_learns_its_working_and_not_the_moves_before_a_recovery(agent, tmp_pa
     monkeypatch.setattr(
         "copic.pgpo.stages.fit", lambda *args: (lessons.append(args[1]), fitting.fit(*args))
     )
-    monkeypatch.setattr(Blind, "working", lambda _, expert: f"So: {actions(expert)[-1]}\n")
+    monkeypatch.setattr(Blind, "working", lambda _, task, actions: f"So: {actions[-1]}\n")
     agent(max_plan_tokens=120, iterations=1, following=False, sft_epochs=7).learn(tmp_path)
     episode = read_episodes(tmp_path / "iteration-0/validation.jsonl")[0]
     assert episode.decisions[0].thought.endswith(f"Working:\nSo: {actions(episode)[1]}")

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import Domain, Env, Episode, Json, Task, require_extra
+from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.alfworld.games import find_games
-from copic_envs.alfworld.working import working
 
 __all__ = ["ALFWorld", "HouseWithHabits"]
 
@@ -61,9 +60,6 @@ class ALFWorld(Domain):
 
     def describe_plan(self, plan: Sequence[str]) -> str:
         return plan[0]  # where to go is what plans differ in
-
-    def working(self, expert: Episode) -> str:
-        return working(expert)
 
 
 class HouseWithHabits(ALFWorld):

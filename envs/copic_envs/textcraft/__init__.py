@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from copic import Domain, Env, Episode, Json, Task, require_extra
+from copic import Domain, Env, Json, Task, require_extra
 from copic_envs.textcraft.working import working
 
 __all__ = ["TextCraft"]
@@ -61,5 +61,5 @@ class TextCraft(Domain):
         # All is known from the start, so a plan is often the whole game.
         return f"{len(plan)} actions from {plan[0].partition(' using ')[0]}"
 
-    def working(self, expert: Episode) -> str:
-        return working(expert.task["goal"], [step.action for step in expert.trail])
+    def working(self, task: Json, actions: Sequence[str]) -> str:
+        return working(task["goal"], actions)
