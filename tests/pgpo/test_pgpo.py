@@ -118,10 +118,10 @@ def test_the_scorer_stays_the_sft_model_and_a_dpo_loss_starts_at_log_2(
 ):
     player, loaded, alive = Backbone.actor, [], weakref.WeakSet()
 
-    def noting(backbone, weights=None):
+    def noting(backbone, weights=None, exploring=False):
         assert not alive  # there are never two models in memory
         loaded.append(weights and weights.parent.name[-1])
-        alive.add(actor := player(backbone, weights))
+        alive.add(actor := player(backbone, weights, exploring))
         return actor
 
     monkeypatch.setattr(Backbone, "actor", noting)
