@@ -19,6 +19,7 @@ from copic.pgpo.pairs import (
     takeover,
     tells,
     troubles,
+    worked_out_alike,
 )
 from copic.pgpo.rollouts import Rollouts
 from copic.runs.formats import Manifest
@@ -71,10 +72,12 @@ class Exploration:
             found.tasks += len(wave)
             found.won += sum(agent.success for _, agent in greedy)
             found.driven += self._pairing.plan_driven(distinct)
+            # After a wrong working, the expert's moves would teach the model to ignore its own.
+            sound = [both for both in distinct if tells(both[1]) and worked_out_alike(*both)]
             if self._expert and config.recoveries:
-                found.recoveries += self._recoveries(self._expert, distinct)
+                found.recoveries += self._recoveries(self._expert, sound)
             if self._expert and config.corrections:
-                found.corrections += self._corrections(self._expert, distinct)
+                found.corrections += self._corrections(self._expert, sound)
             if config.following:
                 finer = self._steps if config.method == "ipr" else self._following
                 found.following += finer(greedy)
@@ -117,7 +120,7 @@ class Exploration:
             (agent, kept)
             for shown, agent in played
             for kept in troubles(agent, self._pairing.lost(shown, agent))
-            if tells(agent) and (id(agent), kept) not in recovered
+            if (id(agent), kept) not in recovered
         ]
         pairs = [
             pair

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
 from copic.core.records import Episode, Record
+from copic.pgpo.plans import WORKING
 from copic.pgpo.shapes import shared_start
 from copic.play.contracts import Move
 from copic.play.episode import turns_of
@@ -166,6 +167,11 @@ def correction(agent: Episode, corrected: Episode, kept: int) -> Pair | None:
     if len(corrected.trail) <= kept or Fork.of(corrected, agent).shared != kept:
         return None
     return None if corrected.trail[kept].rejected else Pair(corrected, agent, kept, kept + 1)
+
+
+def worked_out_alike(one: Episode, other: Episode) -> bool:
+    """Whether their plans end with the same working, or both with none."""
+    return len({moves(e, 1)[0].thought.partition(WORKING)[2] for e in (one, other)}) == 1
 
 
 def tells(episode: Episode) -> bool:

@@ -5,7 +5,8 @@ from copic.core.records import Episode
 from copic.pgpo.chat import Chat, Example
 from copic.pgpo.exploration import Found
 from copic.pgpo.loss import Comparison
-from copic.pgpo.pairs import Pair, by_loser
+from copic.pgpo.pairs import Pair, by_loser, worked_out_alike
+from copic.pgpo.shapes import shared_start
 from copic.play.episode import turns_of
 
 
@@ -32,11 +33,22 @@ def comparisons(found: Found, chat: Chat, config: PGPOConfig) -> list[list[Compa
     def compared(pair: Pair) -> Comparison:
         size, imitation = weights[id(pair)]
         stop = pair.stop or (None if config.whole_losers else pair.brief_loser())
+        winner = taught(chat, pair.winner, pair.start, pair.stop)
+        loser = taught(chat, pair.loser, pair.start, stop)
+        if not (config.whole_losers or worked_out_alike(pair.winner, pair.loser)):
+            loser = _up_to_its_slip(loser, winner)
         return Comparison(
-            winner=taught(chat, pair.winner, pair.start, pair.stop),
-            loser=taught(chat, pair.loser, pair.start, stop),
+            winner=winner,
+            loser=loser,
             preference=len(games) / size,
             imitation=len(games) / size * imitation,
         )
 
     return [list(map(compared, pairs)) for pairs in games]
+
+
+def _up_to_its_slip(loser: Example, winner: Example) -> Example:
+    """What follows a slip in the working may follow from it rightly, and is not held against it."""
+    own, right = ([each.tokens[n] for n in each.replies[0]] for each in (loser, winner))
+    reply = loser.replies[0][: shared_start(own, right) + 1]
+    return Example(loser.tokens[: reply.stop], [reply])

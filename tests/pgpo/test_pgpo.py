@@ -234,17 +234,19 @@ def test_eto_and_ipr_need_no_plan_and_have_their_own_loss(chat_model, tmp_path, 
     assert loaded.evaluate(limit=1).selector.endswith(f"{method.upper()} iteration 1, no plans")
 
 
-def test_it_learns_its_working_and_not_the_moves_before_a_recovery(agent, tmp_path, monkeypatch):
-    lessons = []
+@pytest.fixture
+def lessons(monkeypatch):
+    """Of each training, in turn."""
+    noted = []
     monkeypatch.setattr(
-        "copic.pgpo.stages.fit", lambda *args: (lessons.append(args[1]), fitting.fit(*args))
+        "copic.pgpo.stages.fit", lambda *args: (noted.append(args[1]), fitting.fit(*args))
     )
-    monkeypatch.setattr(Blind, "working", lambda _, task, actions: f"So: {actions[-1]}\n")
-    agent(max_plan_tokens=120, iterations=1, following=False, sft_epochs=7).learn(tmp_path)
-    episode = read_episodes(tmp_path / "iteration-0/validation.jsonl")[0]
-    assert episode.decisions[0].thought.endswith(f"Working:\nSo: {actions(episode)[1]}")
-    assert episode.metrics["adherence"] > 0.6
+    return noted
 
+
+def test_it_does_not_learn_the_moves_before_a_recovery(agent, tmp_path, monkeypatch, lessons):
+    monkeypatch.setattr(Blind, "working", lambda *_: "So: open")
+    agent(max_plan_tokens=120, iterations=1, following=False, sft_epochs=7).learn(tmp_path)
     found = Run(tmp_path).metrics()[1]
     games = [lesson for lesson in lessons[1] if isinstance(lesson, Preference)]
     assert len(games) == found["plan_driven"] == len(lessons[1]) / 2  # the rest is rehearsal
@@ -252,6 +254,27 @@ def test_it_learns_its_working_and_not_the_moves_before_a_recovery(agent, tmp_pa
     plan = lessons[0][0].example.replies[0]
     mended = [each for each in compared if each.winner.replies[0].start > plan.stop]
     assert len(mended) == found["recoveries"] + found["corrections"] > 0
+
+
+def test_it_learns_its_working_and_only_the_slip_of_a_wrong_one(
+    agent, tmp_path, monkeypatch, lessons
+):
+    monkeypatch.setattr(Blind, "working", lambda _, task, actions: f"So: {actions[-1]}\n")
+    settings = {"iterations": 1, "following": False, "samples": 0, "sft_epochs": 7}
+    agent(max_plan_tokens=120, **settings).learn(tmp_path)
+    episode = read_episodes(tmp_path / "iteration-0/validation.jsonl")[0]
+    assert episode.decisions[0].thought.endswith(f"Working:\nSo: {actions(episode)[1]}")
+    assert episode.metrics["adherence"] > 0.6
+
+    # The model cannot know the box, so each game that it loses starts with a wrong working.
+    found = Run(tmp_path).metrics()[1]
+    games = [lesson.comparisons for lesson in lessons[1] if isinstance(lesson, Preference)]
+    assert len(games) == found["plan_driven"] > found["recoveries"] + found["corrections"] == 0
+    for [compared] in games:
+        *agreed, slip = compared.loser.tokens
+        assert compared.winner.tokens[: len(agreed)] == agreed
+        assert compared.winner.tokens[len(agreed)] != slip
+        assert compared.loser.replies == [range(compared.winner.replies[0].start, len(agreed) + 1)]
 
 
 def test_a_run_copies_the_sft_of_one_that_was_alike_up_to_there(agent, run, tmp_path, monkeypatch):
